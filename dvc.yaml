@@ -1,0 +1,211 @@
+# docs/pipeline.md describes the stages. Settings belong in params.yaml.
+stages:
+  start:
+    desc: Empty stand-ins for the predecessor of the first release
+    cmd: atomsense stage start
+    outs:
+      - data/releases/none
+      - data/embeddings/none
+      - models/groups/none
+
+  opendata:
+    foreach: ${releases}
+    do:
+      desc: Write an open release as RRF, if it is one
+      cmd: atomsense stage opendata ${key}
+      deps:
+        - src/atomsense/opendata
+      params:
+        - releases.${key}.source
+      outs:
+        - data/open/${key}
+
+  ingest:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage ingest ${key}
+      deps:
+        - ${item.source}
+        - src/atomsense/formats/packing.py
+        - src/atomsense/formats/rrf.py
+        - src/atomsense/release
+      params: [filters, seed]
+      outs:
+        - data/releases/${key}
+
+  validate:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage validate ${key}
+      deps:
+        - data/releases/${key}
+        - data/releases/${item.previous}
+        - src/atomsense/quality
+      params: [quality]
+      outs:
+        - reports/checks/releases/${key}.json
+        - reports/data_docs/releases/${key}
+
+  earliest-release:
+    desc: Wait for every check, then point at the first release, so that adding one reruns nothing built on it
+    cmd: atomsense stage earliest-release
+    deps:
+      - data/releases
+      - reports/checks/releases
+    params: [releases]
+    outs:
+      - data/earliest/release.json
+
+  words:
+    cmd: atomsense stage words
+    deps:
+      - data/earliest/release.json
+      - src/atomsense/embeddings/word_files.py
+      - src/atomsense/embeddings/word_training.py
+      - src/atomsense/embeddings/words.py
+    params: [encoders.words, sample, seed]
+    outs:
+      - models/words
+
+  encoder:
+    cmd: atomsense stage encoder
+    deps:
+      - src/atomsense/embeddings/transformer.py
+    params: [encoders.transformer, encoders.max_tokens]
+    outs:
+      - models/encoder
+
+  embed:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage embed ${key}
+      deps:
+        - reports/checks/releases/${key}.json
+        - data/releases/${key}
+        - data/releases/${item.previous}
+        - data/embeddings/${item.previous}
+        - models/words
+        - models/encoder
+        - src/atomsense/groups/sampling.py
+        - src/atomsense/groups/terms.py
+      params: [sample, seed]
+      outs:
+        - data/embeddings/${key}
+        - reports/checks/embeddings/${key}.json
+        - reports/data_docs/embeddings/${key}
+
+  earliest-embeddings:
+    desc: The same for embeddings
+    cmd: atomsense stage earliest-embeddings
+    deps:
+      - data/embeddings
+    params: [releases]
+    outs:
+      - data/earliest/embeddings.json
+
+  tune:
+    cmd: atomsense stage tune
+    deps:
+      - data/earliest/release.json
+      - data/earliest/embeddings.json
+      - src/atomsense/groups/network.py
+      - src/atomsense/groups/tuning.py
+    params: [network, tuning, sample, seed]
+    outs:
+      - models/tuned.json
+
+  waterfall:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage waterfall ${key}
+      deps:
+        - data/earliest/release.json
+        - data/releases/${key}
+        - src/atomsense/groups/counts.py
+        - src/atomsense/groups/sampling.py
+        - src/atomsense/groups/terms.py
+      params: [waterfall, seed]
+      outs:
+        - models/groups/${key}/waterfall
+
+  network:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage network ${key}
+      deps:
+        - data/releases/${key}
+        - data/embeddings/${key}
+        - models/tuned.json
+        - src/atomsense/groups/classifier.py
+        - src/atomsense/groups/network.py
+      params: [network, sample, seed]
+      outs:
+        - models/groups/${key}/network
+
+  calibrate:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage calibrate ${key}
+      deps:
+        - data/releases/${key}
+        - data/embeddings/${key}
+        - models/groups/${key}/waterfall
+        - models/groups/${key}/network
+        - models/groups/${item.previous}
+        - src/atomsense/groups
+      params: [calibration, sample, seed]
+      outs:
+        - models/groups/${key}/calibration
+        - models/groups/${key}/validation.parquet
+
+  register:
+    desc: Add what the registry lacks. DVC cannot see the registry, so this always looks
+    cmd: atomsense stage register
+    always_changed: true
+    deps:
+      - models/groups
+    params: [releases]
+    outs:
+      - models/registered
+
+  evaluate:
+    foreach: ${releases}
+    do:
+      desc: Test the predecessor's registered model on this release's new atoms
+      cmd: atomsense stage evaluate ${key}
+      deps:
+        - models/registered/${item.previous}.json
+        - data/releases/${key}
+        - data/embeddings/${key}
+        - src/atomsense/groups
+        - src/atomsense/report
+      params: [slices, quality.max_drift, sample, seed]
+      outs:
+        - reports/pairs/${key}
+
+  report:
+    cmd: atomsense stage report
+    deps:
+      - reports/pairs
+      - models/registered
+      - src/atomsense/report
+    params: [releases, slices]
+    outs:
+      - reports/tables
+      - reports/plots
+    metrics:
+      - reports/metrics
+
+plots:
+  - Network accuracy by delta:
+      x: delta
+      y: {reports/plots/delta.csv: accuracy}
+  - Waterfall coverage by step:
+      template: bar_horizontal
+      x: coverage
+      y: {reports/plots/steps.csv: step}
+  - Waterfall accuracy by step:
+      template: bar_horizontal
+      x: accuracy
+      y: {reports/plots/steps.csv: step}
+  - reports/plots/confusion.png

@@ -1,0 +1,31 @@
+"""Semantic groups for new UMLS atoms.
+
+>>> import atomsense
+>>> model = atomsense.load()
+>>> model.predict(["aspirin"])  # doctest: +SKIP
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from atomsense.errors import InputError
+
+if TYPE_CHECKING:
+    from atomsense.api import load, train
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "load", "train"]
+
+# Users' data is licensed, so no library may call home. They read these when they are imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+def __getattr__(name: str) -> Any:
+    """Import the heavy libraries only when a verb is used."""
+    if name in __all__:
+        return getattr(import_module("atomsense.api"), name)
+    raise AttributeError(f"module 'atomsense' has no attribute {name!r}")

@@ -1,0 +1,39 @@
+"""The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from atomsense import __version__
+from atomsense.cli import groups, releases
+from atomsense.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (groups.predict, groups.rules, releases.ingest, releases.validate, releases.train):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Semantic groups for new UMLS atoms."""
+    if version:
+        print(f"atomsense {__version__}")
+        raise typer.Exit
+
+
+@app.command(hidden=True)
+def stage(name: str, release: Annotated[str | None, typer.Argument()] = None) -> None:
+    """Run one stage of dvc.yaml."""
+    from atomsense import stages
+
+    stages.run(name, *filter(None, [release]))
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

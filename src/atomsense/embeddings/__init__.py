@@ -1,0 +1,1 @@
+"""Word vectors, the transformer encoder, and the store that keeps what they compute."""

@@ -1,0 +1,49 @@
+"""The two encoders that a model uses together, and a release's embeddings under both."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from atomsense.embeddings.store import Embedder
+from atomsense.embeddings.transformer import TransformerEncoder
+from atomsense.embeddings.words import WordEncoder
+from atomsense.storage import digest_of, read_manifest, stored
+
+KIND = "embeddings"
+
+
+@dataclass(frozen=True)
+class Encoders:
+    words: Embedder
+    transformer: Embedder
+
+    @classmethod
+    def open(cls, folder: Path, embeddings: Path | None = None) -> "Encoders":
+        """The encoders in `folder`, backed by whatever the same encoders left in `embeddings` and before it."""
+        words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder")
+        shards: dict[str, list[Path]] = {words.digest: [], transformer.digest: []}
+        while embeddings:
+            manifest = read_manifest(embeddings, KIND)
+            for name, encoder in manifest["encoders"].items():
+                shards.get(encoder, []).append(embeddings / name)
+            embeddings = manifest["after"] and embeddings.with_name(manifest["after"]["name"])
+        return cls(Embedder(words, shards[words.digest]), Embedder(transformer, shards[transformer.digest]))
+
+
+def embed(
+    folder: Path, names: pl.Series, contexts: pl.Series, after: Path | None, cache: Path, out: Path
+) -> None:
+    """Store what `after`, a sibling of `out`, and its own predecessors lack. Contexts get word vectors only."""
+    encoders = Encoders.open(folder, after)
+    work = {
+        "words": (encoders.words, pl.concat([names, contexts])),
+        "transformer": (encoders.transformer, names),
+    }
+    with stored(out, KIND, after=after and {"name": after.name, "digest": digest_of(after)}) as (
+        draft,
+        facts,
+    ):
+        facts["encoders"] = {name: embedder.encoder.digest for name, (embedder, _) in work.items()}
+        for name, (embedder, texts) in work.items():
+            embedder.extend(texts, cache, draft / name)

@@ -1,0 +1,81 @@
+"""A text's vector as the mean of its words' vectors, from a matrix that is mapped from disk."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from atomsense.storage import read_manifest, stored
+
+KIND = "word vectors"
+WORD = r"[\p{L}\p{N}]+"
+
+
+def split_words(texts: pl.Series) -> pl.Series:
+    return texts.str.to_lowercase().str.extract_all(WORD)
+
+
+@contextmanager
+def writing_words(
+    out: Path, words: pl.Series, width: int, buckets: int = 0, ngrams: tuple[int, int] = (0, 0), **facts: Any
+) -> Iterator[NDArray[np.float16]]:
+    """Yield the matrix to fill: a row for each word, then fastText's buckets of character n-grams, if any."""
+    with stored(out, KIND, width=width, buckets=buckets, ngrams=ngrams, **facts) as (folder, _):
+        index = words.to_frame("word").with_row_index("row")
+        index.sort("word", maintain_order=True).rechunk().write_parquet(folder / "words.parquet")
+        shape = (len(words) + buckets, width)
+        matrix = np.lib.format.open_memmap(folder / "vectors.npy", "w+", np.float16, shape)
+        yield matrix
+        matrix.flush()
+
+
+class WordEncoder:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder, KIND)
+        self.digest: str = self.manifest["digest"]
+        self.width: int = self.manifest["width"]
+        self._matrix = np.load(folder / "vectors.npy", mmap_mode="r")
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
+        """Unit vectors, or zeros for a text with no word that has a vector."""
+        split = split_words(pl.Series(texts, dtype=pl.String))
+        words = split.explode(empty_as_null=False)
+        distinct = words.unique().sort()
+        starts = np.r_[0, split.list.len().cum_sum().to_numpy()]
+        bags = csr_array(
+            (np.ones(len(words), np.float32), distinct.search_sorted(words).to_numpy(), starts),
+            shape=(len(texts), len(distinct)),
+        )
+        sums = bags @ self.word_vectors(distinct)
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+        return np.asarray(sums / np.maximum(lengths, 1e-12), np.float16)
+
+    def word_vectors(self, words: pl.Series) -> NDArray[np.float32]:
+        """As in fastText: the mean of a word's own row, if it is known, and its n-grams' rows."""
+        nearest = self._index[self._index["word"].search_sorted(words).clip(0, len(self._index) - 1)]
+        rows = [
+            [row] if known else []
+            for row, known in zip(nearest["row"], nearest["word"] == words, strict=True)
+        ]
+        if buckets := self.manifest["buckets"]:
+            from gensim.models.fasttext import ft_ngram_hashes
+
+            first, (shortest, longest) = len(self._index), self.manifest["ngrams"]
+            for own, word in zip(rows, words, strict=True):
+                own += [first + bucket for bucket in ft_ngram_hashes(word, shortest, longest, buckets)]
+        sizes = np.fromiter(map(len, rows), int, len(rows))
+        needed, columns = np.unique(np.array([row for own in rows for row in own], int), return_inverse=True)
+        shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
+        means = csr_array((shares, columns, np.r_[0, sizes.cumsum()]), shape=(len(rows), len(needed)))
+        return np.asarray(means @ self._matrix[needed].astype(np.float32))
+
+    @cached_property
+    def _index(self) -> pl.DataFrame:
+        return pl.read_parquet(self.folder / "words.parquet", glob=False).rechunk()

@@ -1,0 +1,98 @@
+"""Write results, chunk by chunk, to a file or to stdout."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from atomsense.errors import InputError
+from atomsense.storage import staged
+
+Chunks = Iterable[pl.DataFrame]
+# A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
+FORMULA = r"^(\s*[=+\-@])"
+NUMBER = r"^[+-]?\d+([.,]\d+)?$"
+
+
+def check_destination(out: Path | None, format: str | None, inputs: Iterable[Path | None] = ()) -> str:
+    """The format to write. Called before any slow work, so that a wrong destination costs no time."""
+    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out}: is the input, and would be overwritten. Choose another file.")
+    format = format or (out.suffix.lower().lstrip(".") if out else "table" if sys.stdout.isatty() else "tsv")
+    allowed = [name for name in WRITERS if name != ("table" if out else "parquet")]
+    if format not in allowed:
+        raise InputError(f"{out or 'stdout'}: the format must be one of {', '.join(allowed)}.")
+    return format
+
+
+def write_results(chunks: Chunks, out: Path | None, format: str) -> None:
+    if out is None:
+        WRITERS[format](chunks, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+        return
+    with staged(out) as draft, draft.open("wb") as file:
+        WRITERS[format](chunks, file)
+
+
+def as_cells(chunk: pl.DataFrame) -> pl.DataFrame:
+    """Flat columns in which no text, headers included, runs as a formula."""
+
+    def inert(column: pl.Series) -> pl.Series:
+        if column.dtype.is_nested():
+            texts = (json.dumps(value, ensure_ascii=False, default=str) for value in column.to_list())
+            return pl.Series(column.name, texts, pl.String)
+        if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+            return column
+        text = column.cast(pl.String).replace("", None)
+        return text.zip_with(text.str.contains(NUMBER), text.str.replace(FORMULA, "'$1"))
+
+    cells = pl.DataFrame(map(inert, chunk))
+    cells.columns = inert(pl.Series(chunk.columns)).fill_null("").to_list()
+    return cells
+
+
+def _delimited(separator: str, chunks: Chunks, file: IO[bytes]) -> None:
+    for index, chunk in enumerate(chunks):
+        file.write(as_cells(chunk).write_csv(separator=separator, include_header=not index).encode())
+
+
+def _json_lines(chunks: Chunks, file: IO[bytes]) -> None:
+    for chunk in chunks:
+        file.write(chunk.write_ndjson().encode())
+
+
+def _parquet(chunks: Chunks, file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables: Iterator[pl.DataFrame] = iter(chunks)
+    first = next(tables)
+    with ParquetWriter(file, first.to_arrow().schema) as writer:
+        for chunk in chain([first], tables):
+            writer.write_table(chunk.to_arrow())
+
+
+def _table(chunks: Chunks, _: IO[bytes]) -> None:
+    for chunk in chunks:
+        table = Table(box=None, pad_edge=False)
+        for column in chunk.columns:
+            table.add_column(Text(column), overflow="fold")
+        for row in chunk.iter_rows():
+            table.add_row(*(Text("" if value is None else str(value)) for value in row))
+        Console().print(table)
+
+
+WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {
+    "csv": partial(_delimited, ","),
+    "tsv": partial(_delimited, "\t"),
+    "jsonl": _json_lines,
+    "parquet": _parquet,
+    "table": _table,
+}

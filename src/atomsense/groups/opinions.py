@@ -1,0 +1,41 @@
+"""What the waterfall and the network each say about a term, before calibration weighs them."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from atomsense.embeddings.encoders import Encoders
+from atomsense.groups.classifier import Classifier
+from atomsense.groups.terms import VIEWS, viewed
+from atomsense.groups.waterfall import Waterfall
+
+
+@dataclass(frozen=True)
+class Panel:
+    waterfall: Waterfall
+    classifier: Classifier
+    encoders: Encoders
+
+    def opinions(self, terms: pl.DataFrame) -> pl.DataFrame:
+        """A row for each of some tidy, named terms. `context` indexes `calibration.CONTEXTS`."""
+        waterfall, network = self.waterfall.predict(terms), self.classifier.predict(terms, self.encoders)
+        known_source = terms["source"].is_in(list(self.classifier.sources)).fill_null(False)
+        return pl.DataFrame(
+            {
+                "context": 2 * known_source.cast(pl.Int32) + terms["hierarchy"].is_not_null().cast(pl.Int32),
+                "waterfall": waterfall["group"],
+                "step": waterfall["step"],
+                "waterfall_evidence": waterfall["evidence"],
+                "network": network["group"],
+                "delta": network["delta"],
+                "network_evidence": network["evidence"],
+                "agree": waterfall["group"] == network["group"],
+            }
+        )
+
+    def outcomes(self, atoms: pl.DataFrame) -> pl.DataFrame:
+        """Opinions on labelled atoms under each view, beside the truth."""
+        views = pl.concat(viewed(atoms, view).with_columns(view=pl.lit(view)) for view in VIEWS)
+        return views.select("view", "aui", "concept", "source", "code", "name", "group").with_columns(
+            *self.opinions(views), source=pl.concat([atoms["source"]] * len(VIEWS))
+        )

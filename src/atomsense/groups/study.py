@@ -1,0 +1,179 @@
+"""The steps from releases to models, and where each one's output lies. DVC and `train` run the same steps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from atomsense.embeddings.encoders import Encoders, embed
+from atomsense.formats.text import open_text
+from atomsense.groups.calibration import Calibration, CalibrationSettings, read_tally, save_calibration, tally
+from atomsense.groups.evaluation import cross_fitted, summarise
+from atomsense.groups.network_settings import NetworkSettings
+from atomsense.groups.sampling import Sampling
+from atomsense.groups.terms import tidy
+from atomsense.groups.waterfall import Waterfall, WaterfallSettings, fit_waterfall
+from atomsense.locations import cache
+from atomsense.opendata.abstracts import open_abstracts
+from atomsense.release.tables import Release
+from atomsense.storage import MANIFEST, read_json, staged
+
+if TYPE_CHECKING:
+    from atomsense.groups.opinions import Panel
+
+# Each part is fitted on the whole release, and again without the atoms that imitate a next release.
+WHOLE, IMITATION = "whole", "imitation"
+OPEN_MEDLINE = "open-medline"
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+    releases: dict[str, Path]  # oldest first
+    sampling: Sampling
+
+    @property
+    def encoders(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def earliest(self) -> str:
+        return next(iter(self.releases))
+
+    @property
+    def newest(self) -> str:
+        return next(reversed(self.releases))
+
+    def embeddings(self, name: str) -> Path:
+        return self.root / "data/embeddings" / name
+
+    def fitted(self, name: str, part: str) -> Path:
+        return self.root / "models/groups" / name / part
+
+    def release(self, name: str) -> Release:
+        return Release(self.releases[name])
+
+    def previous(self, name: str) -> str | None:
+        names = [None, *self.releases]
+        return names[names.index(name) - 1]
+
+    def atoms(self, name: str) -> pl.DataFrame:
+        return tidy(self.release(name).labelled())
+
+    def test_atoms(self, name: str) -> pl.DataFrame:
+        """The sample of a release's new atoms that tests its predecessor's model and calibrates later ones."""
+        release = self.release(name)
+        earlier = self.release(self.previous(name) or name)
+        return self.sampling.for_testing(tidy(release.labelled_since(earlier)))
+
+    def prepare_words(self, source: str) -> None:
+        """Convert a .bin file of word vectors, or train them on a text and the earliest release's names."""
+        from atomsense.embeddings.word_files import convert_words
+        from atomsense.embeddings.word_training import train_words
+
+        path = open_abstracts() if source == OPEN_MEDLINE else Path(source).expanduser()
+        if path.suffix != ".txt":
+            convert_words(path, self.encoders / "words")
+            return
+        with open_text(path) as lines:
+            texts = pl.concat([pl.Series(list(lines), dtype=pl.String), self.atoms(self.earliest)["name"]])
+        train_words(
+            self.sampling.for_words(texts), self.sampling.seed, self.encoders / "words", Path(source).name
+        )
+
+    def embed(self, name: str) -> None:
+        atoms, previous = self.atoms(name), self.previous(name)
+        samples = self.sampling.for_training(atoms).drop("rate"), self._imitated(atoms), self.test_atoms(name)
+        needed = pl.concat(samples)
+        contexts = pl.concat([needed["source_name"], needed["hierarchy"]])
+        after = self.embeddings(previous) if previous else None
+        embed(self.encoders, needed["name"], contexts, after, cache() / "embeddings", self.embeddings(name))
+
+    def fit_waterfall(self, name: str, settings: WaterfallSettings) -> None:
+        atoms, out = self.atoms(name), self.fitted(name, "waterfall")
+        fit_waterfall(atoms, settings, out / WHOLE)
+        fit_waterfall(atoms.filter(~self.sampling.imitated_new(atoms)), settings, out / IMITATION)
+
+    def fit_network(
+        self,
+        name: str,
+        settings: NetworkSettings,
+        log: Callable[[dict[str, float], int], None] = lambda *_: None,
+    ) -> None:
+        from atomsense.groups.classifier import Examples, fit_classifier
+
+        atoms, encoders = self.atoms(name), Encoders.open(self.encoders, self.embeddings(name))
+        sample = self.sampling.for_training(atoms.with_columns(held_out=self.sampling.imitated_new(atoms)))
+
+        def fit(rows: pl.DataFrame, variant: str) -> None:
+            out, examples = self.fitted(name, "network") / variant, Examples.of(rows, encoders)
+            fit_classifier(
+                examples,
+                settings,
+                self.sampling.seed,
+                out,
+                lambda epoch, loss: log({f"loss/{variant}": loss}, epoch),
+            )
+
+        fit(sample, WHOLE)
+        fit(sample.filter(~pl.col("held_out")), IMITATION)
+
+    def calibrate(self, name: str, settings: CalibrationSettings) -> None:
+        """Tally every pair up to this release, and the release imitated inside it. Nothing later is read."""
+        panel, previous = self._panel(name, IMITATION, name), self.previous(name)
+        imitated, past, pairs = panel.outcomes(self._imitated(self.atoms(name))), [], []
+        if previous:
+            earlier = self.fitted(previous, "calibration")
+            latest = self._panel(previous, WHOLE, name).outcomes(self.test_atoms(name))
+            past = [read_tally(earlier).filter(~pl.col("imitated")), tally(latest, imitated=False)]
+            pairs = [*read_json(earlier / MANIFEST)["pairs"], f"{previous} -> {name}"]
+
+        def calibrated(outcomes: pl.DataFrame) -> Calibration:
+            counts = pl.concat([*past, tally(outcomes, imitated=True)])
+            return Calibration(counts, settings, panel.waterfall.order)
+
+        validation = cross_fitted(imitated, calibrated, self.sampling.seed)
+        figures = summarise(validation.filter(view="as given"))
+        out = self.fitted(name, "calibration")
+        save_calibration(calibrated(imitated).counts, settings, out, pairs=pairs, validation=figures)
+        with staged(self.fitted(name, "validation.parquet")) as draft:
+            validation.write_parquet(draft)
+
+    def parts(self, name: str) -> dict[str, Path]:
+        return {
+            "waterfall": self.fitted(name, "waterfall") / WHOLE,
+            "network": self.fitted(name, "network") / WHOLE,
+            "calibration": self.fitted(name, "calibration"),
+            "words": self.encoders / "words",
+            "encoder": self.encoders / "encoder",
+        }
+
+    def facts(self, name: str) -> dict[str, Any]:
+        """What a model says about itself."""
+        parts = {part: read_json(folder / MANIFEST) for part, folder in self.parts(name).items()}
+        return {
+            "release": name,
+            "sample": self.sampling.sample,
+            "seed": self.sampling.seed,
+            "encoders": {"transformer": parts["encoder"]["name"], "words": parts["words"]["name"]},
+            "settings": {part: parts[part]["settings"] for part in ("waterfall", "network", "calibration")},
+            "hashes": {"release": self.release(name).digest}
+            | {part: parts[part]["digest"] for part in parts},
+            "calibrated_on": parts["calibration"]["pairs"],
+            "validation": parts["calibration"]["validation"],
+        }
+
+    def _imitated(self, atoms: pl.DataFrame) -> pl.DataFrame:
+        return self.sampling.for_testing(atoms.filter(self.sampling.imitated_new(atoms)))
+
+    def _panel(self, name: str, variant: str, embedded: str) -> "Panel":
+        from atomsense.groups.classifier import Classifier
+        from atomsense.groups.opinions import Panel
+
+        return Panel(
+            Waterfall(self.fitted(name, "waterfall") / variant),
+            Classifier(self.fitted(name, "network") / variant),
+            Encoders.open(self.encoders, self.embeddings(embedded)),
+        )

@@ -1,0 +1,110 @@
+"""Tune the network with Optuna on an 80/20 split by concept."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+import polars as pl
+from filelock import FileLock
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.trial import TrialState
+
+from atomsense.groups import network
+from atomsense.groups.classifier import Examples
+from atomsense.groups.network_settings import NetworkSettings
+from atomsense.progress import notice
+
+SPACE: dict[str, BaseDistribution] = {
+    "learning_rate": FloatDistribution(3e-4, 2e-2, log=True),
+    "weight_decay": FloatDistribution(1e-3, 1.0, log=True),
+    "batch_size": CategoricalDistribution([256, 512, 1024]),
+}
+RANDOM_TRIALS, UNPRUNED_TRIALS = 4, 2
+FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
+
+# Called with a trial's number and values. The function that it yields is given each epoch's figures.
+Observer = Callable[[int, dict[str, Any]], AbstractContextManager[Callable[[dict[str, float], int], None]]]
+
+
+@dataclass(frozen=True)
+class Tuned:
+    values: dict[str, Any]
+    accuracy: float
+    trials: int
+    pruned: int
+
+
+def tune(
+    examples: Examples,
+    in_validation: pl.Series,
+    settings: NetworkSettings,
+    trials: int,
+    seed: int,
+    storage: Path,
+    observe: Observer,
+) -> Tuned:
+    """Run trials until the study in `storage` has finished `trials` of them. The first tries `settings`."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    storage.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(storage.with_suffix(".lock")):
+        study = optuna.create_study(
+            storage=optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(storage))),
+            study_name="network",
+            direction="maximize",
+            pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS),
+            load_if_exists=True,
+        )
+        for killed in study.get_trials(states=[TrialState.RUNNING]):
+            study.tell(killed.number, state=TrialState.FAIL)
+        for number in range(len(study.get_trials(states=FINISHED)), trials):
+            # Seeding by position makes a resumed study go on just as an unbroken one would.
+            study.sampler = optuna.samplers.TPESampler(seed=seed + number, n_startup_trials=RANDOM_TRIALS)
+            if not number:
+                study.enqueue_trial(_nearest_in_space(settings))
+            trial = study.ask(SPACE)
+            with observe(number, trial.params) as log:
+                accuracy = _run(trial, examples, in_validation, replace(settings, **trial.params), seed, log)
+            study.tell(trial, accuracy, TrialState.PRUNED if accuracy is None else TrialState.COMPLETE)
+            notice(f"Trial {number + 1} of {trials}: {'pruned' if accuracy is None else f'{accuracy:.2%}'}")
+        finished = study.get_trials(states=FINISHED)[:trials]
+    complete = [trial for trial in finished if trial.state == TrialState.COMPLETE]
+    best = max(complete, key=lambda trial: trial.values[0])
+    return Tuned(best.params, best.values[0], len(finished), len(finished) - len(complete))
+
+
+def _nearest_in_space(settings: NetworkSettings) -> dict[str, Any]:
+    def nearest(value: float, space: Any) -> Any:
+        if isinstance(space, CategoricalDistribution):
+            return min(space.choices, key=lambda choice: abs(choice - value))  # type: ignore[operator]
+        return min(max(value, space.low), space.high)
+
+    return {name: nearest(getattr(settings, name), space) for name, space in SPACE.items()}
+
+
+def _run(
+    trial: optuna.Trial,
+    examples: Examples,
+    in_validation: pl.Series,
+    settings: NetworkSettings,
+    seed: int,
+    log: Callable[[dict[str, float], int], None],
+) -> float | None:
+    """The validation accuracy, or None if the trial is pruned."""
+    training, validation = (np.flatnonzero(mask.to_numpy()) for mask in (~in_validation, in_validation))
+    weights = 1 / examples.atoms["rate"].to_numpy()[validation]
+    for epoch, (trained, loss) in enumerate(examples.train(training, settings, seed), 1):
+        # With all of its context, nearly every atom is right, and trials could not be told apart.
+        scores = network.logits(trained, examples.inputs, validation, settings.context_dropout)
+        accuracy = float(np.average(scores.argmax(1) == examples.labels[validation], weights=weights))
+        pruned = False
+        if epoch < settings.epochs:
+            trial.report(accuracy, epoch)
+            pruned = trial.should_prune()
+        log({"loss": loss, "validation_accuracy": accuracy, "pruned": pruned}, epoch)
+        if pruned:
+            return None
+    return accuracy

@@ -1,0 +1,45 @@
+"""Accuracy, calibration and significance, on plain arrays."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from scipy.special import bdtr
+
+CALIBRATION_BINS = 10
+
+
+def per_class(truth: pl.Series, predicted: pl.Series) -> pl.DataFrame:
+    """Atoms, precision, recall and F1 of each class that occurs in `truth`."""
+    pairs = pl.DataFrame({"label": truth, "predicted": predicted})
+    chosen = pairs.group_by(label="predicted").agg(chosen=pl.len())
+    right = (pl.col("label") == pl.col("predicted")).sum()
+    return (
+        pairs.group_by("label")
+        .agg(atoms=pl.len(), right=right)
+        .join(chosen, on="label", how="left")
+        .fill_null(0)
+        .select(
+            "label",
+            "atoms",
+            precision=(pl.col("right") / pl.col("chosen")).fill_nan(0),
+            recall=pl.col("right") / pl.col("atoms"),
+            f1=2 * pl.col("right") / (pl.col("atoms") + pl.col("chosen")),
+        )
+        .sort("label")
+    )
+
+
+def macro_f1(truth: pl.Series, predicted: pl.Series) -> float:
+    return float(per_class(truth, predicted)["f1"].to_numpy().mean())
+
+
+def calibration_error(confidence: ArrayLike, right: ArrayLike) -> float:
+    """The mean gap between confidence and accuracy, over ten bins of equal width weighted by their size."""
+    confidence = np.asarray(confidence, float)
+    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - np.asarray(right, float))).sum() / len(bins))
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p-value, from the numbers of cases that just one of two methods got right."""
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))

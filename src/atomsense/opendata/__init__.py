@@ -1,0 +1,1 @@
+"""Public vocabularies written as RRF releases, and public abstracts."""

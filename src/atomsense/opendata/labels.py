@@ -1,0 +1,58 @@
+"""Derive semantic types from the model-written rules in type_rules.tsv.
+
+A record follows the nearest rule above it on each of its paths. Where the paths lead to several groups, the
+commonest wins, and then the rule that stands first in the table.
+"""
+
+import csv
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+
+from atomsense.opendata.vocabularies import Records
+from atomsense.release.semantic_types import GROUP_OF_TYPE
+
+_TABLE = (files("atomsense.opendata") / "type_rules.tsv").read_text("ascii").splitlines()
+RULES = {row["branch"]: row["type"] for row in csv.DictReader(_TABLE, delimiter="\t")}
+_RANK = {branch: rank for rank, branch in enumerate(RULES)}
+
+
+def derive_types(records: Records) -> dict[str, tuple[str, ...]]:
+    """The types of each record, all in one group. A record that no rule reaches has none."""
+
+    @cache
+    def rules_above(curie: str) -> tuple[str, ...]:
+        if curie not in records:
+            return ()
+        record = records[curie]
+        if own := [branch for branch in (curie, record.prefix) if branch in RULES]:
+            return (own[0],)
+        if record.trees:
+            return _of_one_group(tuple(rule for tree in record.trees for rule in _tree_rule(tree)))
+        inherited = (rule for above in record.parents + record.mapped_to for rule in rules_above(above))
+        return _of_one_group(tuple(inherited))
+
+    def rules(curie: str) -> tuple[str, ...]:
+        # EFO has lost the parents of many terms, and their cross-references say what they are.
+        borrowed = (rule for other in records[curie].xrefs for rule in rules_above(other))
+        return rules_above(curie) or _of_one_group(tuple(borrowed))
+
+    return {curie: _types(rules(curie)) for curie in records}
+
+
+def _tree_rule(tree: str) -> list[str]:
+    branches = (f"MESH:{tree[:length]}" for length in range(len(tree), 0, -1))
+    return [branch for branch in branches if branch in RULES][:1]
+
+
+@cache
+def _of_one_group(branches: tuple[str, ...]) -> tuple[str, ...]:
+    ranked = sorted(branches, key=_RANK.__getitem__)
+    votes = Counter(GROUP_OF_TYPE[RULES[branch]] for branch in ranked)
+    winners = [group for group, _ in votes.most_common(1)]
+    return tuple(branch for branch in dict.fromkeys(ranked) if GROUP_OF_TYPE[RULES[branch]] in winners)
+
+
+@cache
+def _types(branches: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted({RULES[branch] for branch in branches}))

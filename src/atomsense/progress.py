@@ -1,0 +1,38 @@
+"""Notices and progress, on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress
+
+SECONDS_BETWEEN_LINES = 10
+
+
+def notice(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the amount just done. A terminal gets a bar, a log gets a line at times."""
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+    task = bar.add_task(label, total=total)
+    last_line = time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal last_line
+        bar.advance(task, amount)
+        if bar.disable and time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            notice(f"{label}: {bar.tasks[0].percentage:.0f}%")
+
+    bar.start()
+    try:
+        yield advance
+    finally:
+        if not bar.disable:  # a disabled bar prints an empty line when it stops
+            bar.stop()

@@ -1,0 +1,1 @@
+"""Great Expectations suites for releases, new atoms, embeddings and predictions."""

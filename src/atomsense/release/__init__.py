@@ -1,0 +1,1 @@
+"""A release as Parquet tables, and the new atoms between two releases."""

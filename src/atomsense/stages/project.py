@@ -1,0 +1,26 @@
+"""What every stage starts from: the parameters, and the study that they describe."""
+
+from pathlib import Path
+
+from atomsense.errors import InputError
+from atomsense.groups.study import Study
+from atomsense.params import read_params
+from atomsense.release.tables import Release
+
+OPEN = Path("data/open")
+RELEASES = Path("data/releases")
+REPORTS = Path("reports")
+
+
+class Project:
+    def __init__(self, params: Path) -> None:
+        self.params = read_params(params)
+        if not self.params.releases:
+            raise InputError(f"{params}: releases: list at least one.")
+        self.study = Study(
+            Path(), {name: RELEASES / name for name in self.params.timeline}, self.params.sampling
+        )
+
+    def predecessor(self, name: str) -> Release | None:
+        previous = self.study.previous(name)
+        return self.study.release(previous) if previous else None

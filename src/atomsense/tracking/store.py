@@ -1,0 +1,86 @@
+"""The MLflow store: SQLite in the project's folder, or whatever `MLFLOW_TRACKING_URI` names."""
+
+import logging
+import os
+import sqlite3
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import mlflow
+from filelock import FileLock
+from mlflow import MlflowClient
+
+from atomsense import locations
+from atomsense.errors import InputError
+from atomsense.storage import staged
+
+DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
+# Where MLflow keeps the absolute paths of artifacts.
+PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+)
+_SERVER = os.environ.get("MLFLOW_TRACKING_URI")  # read early, since MLflow itself sets the variable
+
+
+@cache
+def connect() -> MlflowClient:
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    if not _SERVER:
+        database = _root() / DATABASE
+        with lock("store"):
+            if not database.exists():
+                _create(database)
+            _follow_move(database)
+        mlflow.set_tracking_uri(f"sqlite:///{database}")
+    return MlflowClient()
+
+
+def lock(name: str) -> FileLock:
+    """Keeps this machine's processes, such as queued experiments, from racing each other."""
+    return FileLock(locations.cache() / f"{name}.lock")
+
+
+def experiment_id(name: str) -> str:
+    client = connect()
+    with lock("store"):
+        if experiment := client.get_experiment_by_name(name):
+            if experiment.lifecycle_stage == "deleted":
+                client.restore_experiment(experiment.experiment_id)
+            return str(experiment.experiment_id)
+        location = None if _SERVER else (_root() / ARTIFACTS / name).as_uri()
+        # The tag makes the UI open on the table of runs, and not on traces.
+        return client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
+
+
+def _root() -> Path:
+    if root := locations.project_root():
+        return root
+    raise InputError(
+        "There is no registry here. Run this inside a project, set MLFLOW_TRACKING_URI, or name a model folder."
+    )
+
+
+def _create(database: Path) -> None:
+    """A kill between two of MLflow's migrations would leave a database that it cannot open."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with staged(database) as draft:
+        SqlAlchemyStore(f"sqlite:///{draft}", (database.parent / ARTIFACTS).as_uri()).engine.dispose()
+
+
+def _follow_move(database: Path) -> None:
+    """Point the stored paths at this folder, if the project was renamed or copied."""
+    here = (database.parent / ARTIFACTS).as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as db, db:
+        stored = db.execute("SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%'")
+        for old in {location.rpartition("/")[0] for (location,) in stored} - {here}:
+            for table, column in PATH_COLUMNS if old.endswith(f"/{ARTIFACTS}") else ():
+                db.execute(
+                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:old) + 1) "
+                    f"WHERE instr({column}, :old || '/') = 1",
+                    {"here": here, "old": old},
+                )
