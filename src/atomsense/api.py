@@ -33,10 +33,7 @@ def locate(model: Location | None) -> Path:
 
 
 def train(
-    release: Location,
-    out: Location,
-    previous: Location | None = None,
-    params: "Params | Location | None" = None,
+    release: Location, out: Location, previous: Location | None = None, params: "Params | Location | None" = None
 ) -> GroupModel:
     """Train a semantic-group model outside DVC, without tuning, and save it as the folder `out`.
 

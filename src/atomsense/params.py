@@ -32,18 +32,18 @@ class ReleaseEntry(_Section):
 class EncoderNames(_Section):
     transformer: str = "sentence-transformers/all-MiniLM-L6-v2"
     words: str = OPEN_MEDLINE
-    max_tokens: int = Field(25, ge=3, le=512)
+    max_tokens: int = Field(default=25, ge=3, le=512)
 
 
 class Tuning(_Section):
-    trials: int = Field(6, ge=0)
+    trials: int = Field(default=6, ge=0)
 
 
 class Params(_Section):
     releases: dict[Name, ReleaseEntry] = {}
     encoders: EncoderNames = EncoderNames()
-    sample: float = Field(0.05, gt=0, le=1)
-    seed: int = Field(0, ge=0, lt=2**31)
+    sample: float = Field(default=0.05, gt=0, le=1)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     filters: Filters = Filters()
     quality: Limits = Limits()
     waterfall: WaterfallSettings = WaterfallSettings()
@@ -87,14 +87,10 @@ def read_params(path: Path | None) -> Params:
     except ValidationError as error:
         unknown = ("extra_forbidden", "unexpected_keyword_argument")
         faults = (
-            (
-                ".".join(map(str, fault["loc"])),
-                "no such setting" if fault["type"] in unknown else fault["msg"],
-            )
+            (".".join(map(str, fault["loc"])), "no such setting" if fault["type"] in unknown else fault["msg"])
             for fault in error.errors()
         )
         lines = (
-            ": ".join(filter(None, (str(path), key, cause.removeprefix("Value error, "))))
-            for key, cause in faults
+            ": ".join(filter(None, (str(path), key, cause.removeprefix("Value error, ")))) for key, cause in faults
         )
         raise InputError("\n".join(lines)) from error

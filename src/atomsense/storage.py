@@ -35,11 +35,7 @@ def stored(target: Path, kind: str, **facts: Any) -> Iterator[tuple[Path, dict[s
     with staged(target) as folder:
         folder.mkdir()
         yield folder, facts
-        files = {
-            path.relative_to(folder).as_posix(): file_digest(path)
-            for path in folder.rglob("*")
-            if path.is_file()
-        }
+        files = {path.relative_to(folder).as_posix(): file_digest(path) for path in folder.rglob("*") if path.is_file()}
         header = {"kind": kind, "format": FORMAT_VERSION, "digest": digest(files, facts)}
         write_json(folder / MANIFEST, header | facts)
 

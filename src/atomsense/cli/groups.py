@@ -15,9 +15,7 @@ def predict(
     terms: Annotated[list[str] | None, Argument(help="Names to classify.")] = None,
     input: Annotated[Path | None, Option(help="A list of names, or a table with a `name` column.")] = None,
     method: Annotated[Method, Option(help="How to decide.")] = DEFAULT_METHOD,
-    min_confidence: Annotated[
-        float, Option(min=0, max=1, help="Mark rows below this for review.")
-    ] = MIN_CONFIDENCE,
+    min_confidence: Annotated[float, Option(min=0, max=1, help="Mark rows below this for review.")] = MIN_CONFIDENCE,
     model: Model = None,
     out: Out = None,
     format: Format = None,
@@ -37,9 +35,7 @@ def predict(
     from atomsense.api import load
 
     predictor = load(model)
-    write_results(
-        (predictor.predict(chunk, method, min_confidence) for chunk in chain([first], chunks)), out, format
-    )
+    write_results((predictor.predict(chunk, method, min_confidence) for chunk in chain([first], chunks)), out, format)
 
 
 def rules(model: Model = None, out: Out = None, format: Format = None) -> None:

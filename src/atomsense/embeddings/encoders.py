@@ -31,19 +31,11 @@ class Encoders:
         return cls(Embedder(words, shards[words.digest]), Embedder(transformer, shards[transformer.digest]))
 
 
-def embed(
-    folder: Path, names: pl.Series, contexts: pl.Series, after: Path | None, cache: Path, out: Path
-) -> None:
+def embed(folder: Path, names: pl.Series, contexts: pl.Series, after: Path | None, cache: Path, out: Path) -> None:
     """Store what `after`, a sibling of `out`, and its own predecessors lack. Contexts get word vectors only."""
     encoders = Encoders.open(folder, after)
-    work = {
-        "words": (encoders.words, pl.concat([names, contexts])),
-        "transformer": (encoders.transformer, names),
-    }
-    with stored(out, KIND, after=after and {"name": after.name, "digest": digest_of(after)}) as (
-        draft,
-        facts,
-    ):
+    work = {"words": (encoders.words, pl.concat([names, contexts])), "transformer": (encoders.transformer, names)}
+    with stored(out, KIND, after=after and {"name": after.name, "digest": digest_of(after)}) as (draft, facts):
         facts["encoders"] = {name: embedder.encoder.digest for name, (embedder, _) in work.items()}
         for name, (embedder, texts) in work.items():
             embedder.extend(texts, cache, draft / name)

@@ -10,6 +10,6 @@ def device() -> torch.device:
 def has_bfloat16() -> bool:
     """Whether bf16 is native. Where it is emulated, it is slower than fp32."""
     if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     abilities = torch.cpu.get_capabilities()
     return any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -56,9 +56,7 @@ class Embedder:
     def __call__(self, texts: pl.Series) -> Embedded:
         """Texts that no shard holds are encoded now, in memory. A null gives zeros."""
         new = self.missing(texts)
-        fresh = (
-            self.encoder.encode(new.to_list()) if len(new) else np.empty((0, self.encoder.width), np.float16)
-        )
+        fresh = self.encoder.encode(new.to_list()) if len(new) else np.empty((0, self.encoder.width), np.float16)
         known = pl.concat([self._texts, new.to_frame()]).with_row_index("row")
         found = texts.to_frame("text").join(known, on="text", how="left", maintain_order="left")
         stored = [np.asarray(read_vectors(shard)) for shard in self.shards]
@@ -74,9 +72,7 @@ class Embedder:
         cache = cache / self.encoder.digest
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / ".lock"):
-            self._fill(
-                cache, Embedder(self.encoder, _shards_in(cache)).missing(wanted), out.name, len(wanted)
-            )
+            self._fill(cache, Embedder(self.encoder, _shards_in(cache)).missing(wanted), out.name, len(wanted))
             cached = Embedder(self.encoder, _shards_in(cache))(wanted)
         with _writing_shard(out, wanted, self.encoder.width) as vectors:
             for start in range(0, len(wanted), SHARD_TEXTS):
@@ -86,12 +82,12 @@ class Embedder:
         notice(f"{label}: embedding {len(texts):,} strings; {wanted - len(texts):,} more are cached")
         # Texts of like length have few token lengths between them, which fills the encoder's batches.
         texts = texts.gather(texts.str.len_bytes().arg_sort())
-        with progress(f"Embedding ({label})", texts.str.len_bytes().cast(pl.Int64).sum()) as advance:
+        with progress(f"Embedding ({label})", int(texts.str.len_bytes().cast(pl.Int64).sum())) as advance:
             for start in range(0, len(texts), SHARD_TEXTS):
                 chunk = texts.slice(start, SHARD_TEXTS)
                 with _writing_shard(cache / digest(chunk.to_list()), chunk, self.encoder.width) as vectors:
                     vectors[:] = self.encoder.encode(chunk.to_list())
-                advance(chunk.str.len_bytes().sum())
+                advance(int(chunk.str.len_bytes().sum()))
 
     @cached_property
     def _texts(self) -> pl.DataFrame:

@@ -25,9 +25,7 @@ def save_encoder(name: str, max_tokens: int, out: Path) -> None:
         pooling = _pooling(name)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
-        raise InputError(
-            f"{name}: this encoder cannot be loaded from the hub or a folder. {cause}"
-        ) from error
+        raise InputError(f"{name}: this encoder cannot be loaded from the hub or a folder. {cause}") from error
     facts = {"name": name, "pooling": pooling, "max_tokens": max_tokens, "width": model.config.hidden_size}
     with stored(out, KIND, **facts) as (folder, _):
         tokenizer.save_pretrained(folder)

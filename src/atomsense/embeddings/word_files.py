@@ -93,9 +93,7 @@ def _copy(data: mmap.mmap, layout: _Layout, name: str, out: Path) -> None:
     buckets, size = len(layout.offsets) - len(words), 4 * layout.width
     offsets = layout.offsets[np.r_[reachable.to_numpy(), np.ones(buckets, bool)]]
     with (
-        writing_words(
-            out, words.filter(reachable), layout.width, buckets, layout.ngrams, name=name
-        ) as matrix,
+        writing_words(out, words.filter(reachable), layout.width, buckets, layout.ngrams, name=name) as matrix,
         progress(f"Converting {name}", len(offsets)) as advance,
     ):
         for start in range(0, len(offsets), ROWS_AT_ONCE):

@@ -38,9 +38,7 @@ def train_words(texts: pl.Series, seed: int, out: Path, name: str) -> None:
                 advance(1)
 
         corpus = Path(scratch, "corpus.txt")
-        split_words(texts).list.join(" ").to_frame().write_csv(
-            corpus, include_header=False, quote_style="never"
-        )
+        split_words(texts).list.join(" ").to_frame().write_csv(corpus, include_header=False, quote_style="never")
         sentences = LineSentence(corpus)
         model.build_vocab(sentences)
         model.train(sentences, total_examples=model.corpus_count, epochs=EPOCHS, callbacks=[Report()])

@@ -60,10 +60,7 @@ class WordEncoder:
     def word_vectors(self, words: pl.Series) -> NDArray[np.float32]:
         """As in fastText: the mean of a word's own row, if it is known, and its n-grams' rows."""
         nearest = self._index[self._index["word"].search_sorted(words).clip(0, len(self._index) - 1)]
-        rows = [
-            [row] if known else []
-            for row, known in zip(nearest["row"], nearest["word"] == words, strict=True)
-        ]
+        rows = [[row] if known else [] for row, known in zip(nearest["row"], nearest["word"] == words, strict=True)]
         if buckets := self.manifest["buckets"]:
             from gensim.models.fasttext import ft_ngram_hashes
 

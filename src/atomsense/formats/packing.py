@@ -92,7 +92,7 @@ def is_web_page(start: bytes) -> bool:
 
 def _members(source: Path, archives: ExitStack) -> Iterator[Member]:
     def on_disk(path: Path, name: str) -> Member:
-        return Member(PurePosixPath(name), path.stat().st_size, partial(path.open, "rb"))
+        return Member(PurePosixPath(name), path.stat().st_size, lambda: path.open("rb"))
 
     def unzipped(archive: Member) -> Iterator[Member]:
         stream = archives.enter_context(archive.open())

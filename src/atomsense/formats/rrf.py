@@ -52,11 +52,7 @@ def write(rows: pl.DataFrame, table: str, folder: Path) -> None:
     """Write the columns that `rows` has, and leave the table's other fields empty."""
     fields = [pl.col(name) if name in rows.columns else pl.lit("").alias(name) for name in COLUMNS[table]]
     rows.select(fields).write_csv(
-        folder / f"{table}.RRF",
-        separator="|",
-        line_terminator="|\n",
-        quote_style="never",
-        include_header=False,
+        folder / f"{table}.RRF", separator="|", line_terminator="|\n", quote_style="never", include_header=False
     )
 
 
@@ -67,9 +63,7 @@ def _parse(block: bytes, layout: list[str], label: str, first_line: int) -> pl.D
     rows = block if _is_regular(block, len(layout)) else _checked_rows(block, len(layout), label, first_line)
     schema = dict.fromkeys([*layout, "end"], pl.String)
     try:
-        return pl.read_csv(
-            rows, has_header=False, separator="|", quote_char=None, schema=schema, raise_if_empty=False
-        )
+        return pl.read_csv(rows, has_header=False, separator="|", quote_char=None, schema=schema, raise_if_empty=False)
     except pl.exceptions.ComputeError:
         _checked_rows(block, len(layout), label, first_line)
         raise

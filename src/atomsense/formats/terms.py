@@ -41,13 +41,7 @@ def find_fields(columns: Sequence[str], place: object) -> dict[str, int]:
 
 def read_terms(path: Path) -> Iterator[pl.DataFrame]:
     """At least one chunk, all with the same columns. Text stays text: `NA` is a name and `007` a code."""
-    readers = {
-        ".csv": _delimited,
-        ".tsv": _delimited,
-        ".jsonl": _json_lines,
-        ".parquet": _parquet,
-        ".txt": _list,
-    }
+    readers = {".csv": _delimited, ".tsv": _delimited, ".jsonl": _json_lines, ".parquet": _parquet, ".txt": _list}
     if path.suffix.lower() not in readers:
         raise InputError(f"{path}: terms are read from {', '.join(readers)} files.")
     for chunk in readers[path.suffix.lower()](path):
@@ -87,9 +81,7 @@ def _delimited(path: Path) -> Iterator[pl.DataFrame]:
                         yield (row + [""] * len(header))[: len(header)]
                     line = skipped + reader.line_num + 1
             except csv.Error as error:
-                raise InputError(
-                    f"{path}, line {line}: {error}. Put quotes around the whole field."
-                ) from error
+                raise InputError(f"{path}, line {line}: {error}. Put quotes around the whole field.") from error
 
         yield from _chunks(rows(), header)
 
@@ -105,11 +97,7 @@ def _header(start: list[str], path: Path) -> tuple[int, str, list[str]]:
                     cells.pop()
                 find_fields(cells, f"{path}, line {number}")
                 names = [cell.strip() or f"column_{index}" for index, cell in enumerate(cells, 1)]
-                return (
-                    number,
-                    delimiter,
-                    [f"{n}_{i + 1}" if n in names[:i] else n for i, n in enumerate(names)],
-                )
+                return (number, delimiter, [f"{n}_{i + 1}" if n in names[:i] else n for i, n in enumerate(names)])
     first = start[0].strip()[:200] if start else ""
     raise InputError(f"{path}, line 1: no column is called 'name'. The file starts: {first!r}")
 

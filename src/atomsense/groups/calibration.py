@@ -78,17 +78,13 @@ class Calibration:
         overall = self._fit(np.zeros_like(step), 1, network_right, 1, rising=False)
         unused = self._totals(step, STEPS, 1).sum(0) == 0
         self.kept_steps = np.zeros_like(unused)
-        self.kept_steps[:, order] = np.logical_and.accumulate(
-            (unused | (self.by_step >= overall))[:, order], 1
-        )
+        self.kept_steps[:, order] = np.logical_and.accumulate((unused | (self.by_step >= overall))[:, order], 1)
 
         self._by_strength = {}
         for method in (Method.STEP_HYBRID, Method.ATOM_HYBRID):
             from_waterfall, strength = self._weigh(counts, method)
             right = np.where(from_waterfall, waterfall_right, network_right)
-            curves = [
-                self._fit(strength, len(STRENGTHS), right, among, rising=True) for among in (~agree, agree)
-            ]
+            curves = [self._fit(strength, len(STRENGTHS), right, among, rising=True) for among in (~agree, agree)]
             self._by_strength[method] = np.stack(curves)
 
     @classmethod
@@ -104,9 +100,7 @@ class Calibration:
             )
         from_waterfall, strength = self._weigh(opinions, method)
         curves = self._by_strength[method]
-        confidence = curves[
-            opinions["agree"].to_numpy().astype(int), opinions["context"].to_numpy(), strength
-        ]
+        confidence = curves[opinions["agree"].to_numpy().astype(int), opinions["context"].to_numpy(), strength]
         chosen, evidence = pl.when(pl.Series(from_waterfall)), ["waterfall_evidence", "network_evidence"]
         joint = pl.when("agree").then(pl.lit("; also ")).otherwise(pl.lit("; outweighs "))
         return opinions.select(
@@ -144,15 +138,10 @@ class Calibration:
         hits = self._totals(level, levels, right * among)
         top_up = np.clip((self._min_atoms - atoms[0]) / np.maximum(atoms[1], 1), 0, 1)
         atoms, hits = atoms[0] + top_up * atoms[1], hits[0] + top_up * hits[1]
-        if rising:
-            pooled = _rising_rate(hits.sum(0), atoms.sum(0))
-        else:
-            pooled = (hits.sum(0) + 0.5) / (atoms.sum(0) + 1)
+        pooled = (_rising_rate if rising else _rate)(hits.sum(0), atoms.sum(0))
         atoms, hits = atoms + PRIOR_ATOMS, hits + PRIOR_ATOMS * pooled
         if rising:
-            return np.array(
-                [isotonic_regression(h / a, weights=a).x for h, a in zip(hits, atoms, strict=True)]
-            )
+            return np.array([isotonic_regression(h / a, weights=a).x for h, a in zip(hits, atoms, strict=True)])
         return np.asarray(hits / atoms)
 
 
@@ -166,12 +155,17 @@ def _expected(opinions: pl.DataFrame, by_step: Floats, by_delta: Floats) -> Floa
     return np.stack([by_step[context, step], by_delta[context, delta]])
 
 
+def _rate(hits: Floats, atoms: Floats) -> Floats:
+    """Half a hit and half a miss are added, so that a short clean run gives no certainty."""
+    return (hits + 0.5) / (atoms + 1)
+
+
 def _rising_rate(hits: Floats, atoms: Floats) -> Floats:
-    """A rate that never falls, interpolated over empty levels. Half a miss keeps a clean run below 1."""
+    """A rate that never falls, interpolated over empty levels."""
     seen = np.flatnonzero(atoms)
     if not len(seen):
         return np.full(len(atoms), 0.5)
     blocks = isotonic_regression(hits[seen] / atoms[seen], weights=atoms[seen]).blocks
     block_hits, block_atoms = (np.add.reduceat(values[seen], blocks[:-1]) for values in (hits, atoms))
-    rates = np.repeat((block_hits + 0.5) / (block_atoms + 1), np.diff(blocks))
+    rates = np.repeat(_rate(block_hits, block_atoms), np.diff(blocks))
     return np.interp(np.arange(len(atoms)), seen, np.maximum.accumulate(rates))

@@ -33,9 +33,7 @@ class Examples:
         labels = atoms["group"].cast(GROUP).to_physical().cast(pl.Int64).to_numpy()
         return cls(atoms, _inputs(atoms, encoders), labels)
 
-    def train(
-        self, rows: network.Rows, settings: NetworkSettings, seed: int
-    ) -> Iterator[tuple[nn.Sequential, float]]:
+    def train(self, rows: network.Rows, settings: NetworkSettings, seed: int) -> Iterator[tuple[nn.Sequential, float]]:
         rates = np.ones(len(GROUPS), np.float32)
         rates[self.labels] = self.atoms["rate"].to_numpy()
         with progress("Training the network", len(rows) * settings.epochs) as advance:
@@ -43,11 +41,7 @@ class Examples:
 
 
 def fit_classifier(
-    examples: Examples,
-    settings: NetworkSettings,
-    seed: int,
-    out: Path,
-    on_epoch: Callable[[int, float], None],
+    examples: Examples, settings: NetworkSettings, seed: int, out: Path, on_epoch: Callable[[int, float], None]
 ) -> None:
     settings = settings.resolved()
     sources = dict(examples.atoms.select("source", "source_name").unique().sort(pl.all()).rows())

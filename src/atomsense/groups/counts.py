@@ -23,9 +23,7 @@ def _ngrams(length: int, terms: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _parentheses(terms: pl.LazyFrame) -> pl.LazyFrame:
-    found = terms.select(
-        "row", "source", key=pl.col("name").str.to_lowercase().str.extract_all(r"\([^()]+\)")
-    )
+    found = terms.select("row", "source", key=pl.col("name").str.to_lowercase().str.extract_all(r"\([^()]+\)"))
     return _field(pl.concat_str("source", "key", separator=" "), found.explode("key")).unique()
 
 

@@ -29,16 +29,11 @@ def judged(outcomes: pl.DataFrame, calibration: Calibration) -> pl.DataFrame:
     columns = []
     for method in Method:
         answers = calibration.decide(outcomes, method)
-        columns += [
-            answers["predicted_group"].alias(method),
-            answers["confidence"].alias(f"{method} confidence"),
-        ]
+        columns += [answers["predicted_group"].alias(method), answers["confidence"].alias(f"{method} confidence")]
     return outcomes.with_columns(columns)
 
 
-def cross_fitted(
-    outcomes: pl.DataFrame, calibrate: Callable[[pl.DataFrame], Calibration], seed: int
-) -> pl.DataFrame:
+def cross_fitted(outcomes: pl.DataFrame, calibrate: Callable[[pl.DataFrame], Calibration], seed: int) -> pl.DataFrame:
     """Judge each half of the concepts with a calibration that saw only the other half."""
     in_first = draw(outcomes["concept"], seed, "half") < 0.5
     first, second = outcomes.filter(in_first), outcomes.filter(~in_first)
@@ -56,8 +51,6 @@ def summarise(predictions: pl.DataFrame) -> dict[str, Any]:
         figures[method.value] = {
             "accuracy": round(float(right.mean()), 5),
             "macro_f1": round(macro_f1(predictions["group"], predictions[method]), 5),
-            "calibration_error": round(
-                calibration_error(predictions[f"{method} confidence"].to_numpy(), right), 5
-            ),
+            "calibration_error": round(calibration_error(predictions[f"{method} confidence"].to_numpy(), right), 5),
         }
     return figures

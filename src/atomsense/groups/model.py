@@ -40,16 +40,10 @@ class GroupModel:
         self.calibration = Calibration.open(folder / "calibration", waterfall.order)
 
     @overload
-    def predict(
-        self, terms: pl.DataFrame, method: str = ..., min_confidence: float = ...
-    ) -> pl.DataFrame: ...
+    def predict(self, terms: pl.DataFrame, method: str = ..., min_confidence: float = ...) -> pl.DataFrame: ...
     @overload
-    def predict(
-        self, terms: Iterable[Any], method: str = ..., min_confidence: float = ...
-    ) -> "pd.DataFrame": ...
-    def predict(
-        self, terms: Any, method: str = DEFAULT_METHOD, min_confidence: float = MIN_CONFIDENCE
-    ) -> Any:
+    def predict(self, terms: Iterable[Any], method: str = ..., min_confidence: float = ...) -> "pd.DataFrame": ...
+    def predict(self, terms: Any, method: str = DEFAULT_METHOD, min_confidence: float = MIN_CONFIDENCE) -> Any:
         """Add `predicted_group`, `confidence`, `needs_review` and `evidence` to terms.
 
         `terms` is a list of names or of dicts, or a data frame with `name` and optionally `source`,
@@ -66,12 +60,8 @@ class GroupModel:
 
         if not isinstance(terms, pd.DataFrame):
             rows = [terms] if isinstance(terms, str | dict) else list(terms)
-            terms = pd.DataFrame(
-                [row if isinstance(row, dict) else {"name": row} for row in rows] or {"name": []}
-            )
-        columns = {
-            field: terms.iloc[:, index].convert_dtypes() for field, index in _fields(terms.columns).items()
-        }
+            terms = pd.DataFrame([row if isinstance(row, dict) else {"name": row} for row in rows] or {"name": []})
+        columns = {field: terms.iloc[:, index].convert_dtypes() for field, index in _fields(terms.columns).items()}
         fields = pl.from_pandas(pd.DataFrame(columns).astype("string"))
         added = self._answers(fields, Method(method), min_confidence).to_pandas().set_axis(terms.index)
         return pd.concat([terms.rename(columns=_out_of_the_way(terms.columns, added.columns)), added], axis=1)
@@ -87,9 +77,7 @@ class GroupModel:
         decided = pl.concat(self.calibration.decide(self.panel.opinions(chunk), method) for chunk in chunks)
         # Rounded down, so that no answer claims certainty.
         confidence = (pl.col("confidence") * 10_000).floor() / 10_000
-        answers = terms.join(
-            decided.with_columns(named["place"]), on="place", how="left", maintain_order="left"
-        )
+        answers = terms.join(decided.with_columns(named["place"]), on="place", how="left", maintain_order="left")
         return answers.select(
             "predicted_group",
             confidence.round(4),

@@ -87,17 +87,13 @@ def train(
         yield network, total.item() / steps
 
 
-def logits(
-    network: nn.Sequential, inputs: Inputs, rows: Rows, context_dropout: float = 0
-) -> NDArray[np.float32]:
+def logits(network: nn.Sequential, inputs: Inputs, rows: Rows, context_dropout: float = 0) -> NDArray[np.float32]:
     """In fp32, since bf16 would blur the gap between the top two."""
     rng = np.random.default_rng(0)
     network.eval()
     with torch.inference_mode():
         batches = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
-        return (
-            torch.cat([network(inputs.batch(batch, context_dropout, rng)) for batch in batches]).cpu().numpy()
-        )
+        return torch.cat([network(inputs.batch(batch, context_dropout, rng)) for batch in batches]).cpu().numpy()
 
 
 def _ramp(step: int, steps: int) -> float:

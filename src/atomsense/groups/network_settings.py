@@ -18,10 +18,7 @@ class NetworkSettings:
     batch_size: int = 512
 
     def __post_init__(self) -> None:
-        if (
-            min(self.hidden, self.epochs, self.learning_rate, self.batch_size - 1) <= 0
-            or self.weight_decay < 0
-        ):
+        if min(self.hidden, self.epochs, self.learning_rate, self.batch_size - 1) <= 0 or self.weight_decay < 0:
             raise ValueError("hidden, epochs and learning_rate must be above 0, and batch_size above 1")
         if not (0 <= self.dropout < 1 and 0 <= self.context_dropout <= 1):
             raise ValueError("dropout and context_dropout must lie between 0 and 1")

@@ -20,9 +20,7 @@ class Sampling:
     def for_training(self, atoms: pl.DataFrame) -> pl.DataFrame:
         """Thin the common groups. `rate` is each atom's chance of being kept."""
         rate = (RARE_GROUP / pl.len().over("group")).clip(self.sample, 1)
-        return atoms.with_columns(rate=rate).filter(
-            draw(atoms["aui"], self.seed, "training") < pl.col("rate")
-        )
+        return atoms.with_columns(rate=rate).filter(draw(atoms["aui"], self.seed, "training") < pl.col("rate"))
 
     def for_testing(self, atoms: pl.DataFrame) -> pl.DataFrame:
         """A uniform sample of whole source concepts. An atom without one stands alone."""

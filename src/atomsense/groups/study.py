@@ -79,9 +79,7 @@ class Study:
             return
         with open_text(path) as lines:
             texts = pl.concat([pl.Series(list(lines), dtype=pl.String), self.atoms(self.earliest)["name"]])
-        train_words(
-            self.sampling.for_words(texts), self.sampling.seed, self.encoders / "words", Path(source).name
-        )
+        train_words(self.sampling.for_words(texts), self.sampling.seed, self.encoders / "words", Path(source).name)
 
     def embed(self, name: str) -> None:
         atoms, previous = self.atoms(name), self.previous(name)
@@ -97,10 +95,7 @@ class Study:
         fit_waterfall(atoms.filter(~self.sampling.imitated_new(atoms)), settings, out / IMITATION)
 
     def fit_network(
-        self,
-        name: str,
-        settings: NetworkSettings,
-        log: Callable[[dict[str, float], int], None] = lambda *_: None,
+        self, name: str, settings: NetworkSettings, log: Callable[[dict[str, float], int], None] = lambda *_: None
     ) -> None:
         from atomsense.groups.classifier import Examples, fit_classifier
 
@@ -110,11 +105,7 @@ class Study:
         def fit(rows: pl.DataFrame, variant: str) -> None:
             out, examples = self.fitted(name, "network") / variant, Examples.of(rows, encoders)
             fit_classifier(
-                examples,
-                settings,
-                self.sampling.seed,
-                out,
-                lambda epoch, loss: log({f"loss/{variant}": loss}, epoch),
+                examples, settings, self.sampling.seed, out, lambda epoch, loss: log({f"loss/{variant}": loss}, epoch)
             )
 
         fit(sample, WHOLE)
@@ -159,8 +150,7 @@ class Study:
             "seed": self.sampling.seed,
             "encoders": {"transformer": parts["encoder"]["name"], "words": parts["words"]["name"]},
             "settings": {part: parts[part]["settings"] for part in ("waterfall", "network", "calibration")},
-            "hashes": {"release": self.release(name).digest}
-            | {part: parts[part]["digest"] for part in parts},
+            "hashes": {"release": self.release(name).digest} | {part: parts[part]["digest"] for part in parts},
             "calibrated_on": parts["calibration"]["pairs"],
             "validation": parts["calibration"]["validation"],
         }

@@ -11,6 +11,7 @@ import optuna
 import polars as pl
 from filelock import FileLock
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
 from atomsense.groups import network
@@ -52,7 +53,7 @@ def tune(
     storage.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(storage.with_suffix(".lock")):
         study = optuna.create_study(
-            storage=optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(storage))),
+            storage=JournalStorage(JournalFileBackend(str(storage))),
             study_name="network",
             direction="maximize",
             pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS),

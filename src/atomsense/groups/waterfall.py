@@ -68,15 +68,11 @@ class Waterfall:
         for step in self.order:
             features, fewest_words = VOTING_STEPS.get(step) or ([SURE_STEPS[step]], 1)
             for feature in features:
-                eligible = left.filter(
-                    pl.col("name").str.count_matches(" ", literal=True) + 1 >= fewest_words
-                )
+                eligible = left.filter(pl.col("name").str.count_matches(" ", literal=True) + 1 >= fewest_words)
                 found = self._sure(feature, eligible) if step in SURE_STEPS else self._vote(feature, eligible)
                 answers.append(found.with_columns(step=step))
                 left = left.join(found, on="row", how="anti", maintain_order="left")
-        answers.append(
-            left.select("row", group=pl.lit(LAST_RESORT), why=pl.lit("no step could decide"), step=7)
-        )
+        answers.append(left.select("row", group=pl.lit(LAST_RESORT), why=pl.lit("no step could decide"), step=7))
         answered = pl.concat(answers, how="vertical_relaxed").sort("row")
         return answered.select(
             pl.col("group").cast(pl.String), "step", evidence=pl.format("step {}: {}", "step", "why")
@@ -85,16 +81,12 @@ class Waterfall:
     def rules(self) -> pl.DataFrame:
         """Step 5's mined rules, by source and with the best supported first."""
         table = self._table("parenthesis").with_columns(total=pl.sum("atoms").over("key"))
-        parts = (
-            pl.col("key").str.extract_groups(r"^(?<source>.*?) (?<parenthesis>\([^()]+\))$").struct.unnest()
-        )
+        parts = pl.col("key").str.extract_groups(r"^(?<source>.*?) (?<parenthesis>\([^()]+\))$").struct.unnest()
         rules = table.filter(self._trusted("parenthesis")).select(parts, "group", atoms="total", share=SHARE)
         return rules.sort("source", "atoms", "parenthesis", descending=[False, True, False])
 
     def _trusted(self, feature: str) -> pl.Expr:
-        return (self.settings["threshold"] <= SHARE) & (
-            pl.col("total") >= self.settings["min_support"][feature]
-        )
+        return (self.settings["threshold"] <= SHARE) & (pl.col("total") >= self.settings["min_support"][feature])
 
     def _sure(self, feature: str, terms: pl.DataFrame) -> pl.DataFrame:
         """Where a term's keys disagree, the purest wins, and then the commonest."""
@@ -115,7 +107,5 @@ class Waterfall:
         # Rounding keeps the order of a sum from breaking a tie.
         scores = votes.group_by("row", "group").agg(score=SHARE.sum().round(9))
         top = scores.with_columns(total=score.sum().over("row")).filter(score == score.max().over("row"))
-        why = pl.format(
-            f"{{}} scores {{}} of {{}} from {voters}", "group", score.round(2), pl.col("total").round(2)
-        )
+        why = pl.format(f"{{}} scores {{}} of {{}} from {voters}", "group", score.round(2), pl.col("total").round(2))
         return top.filter(pl.len().over("row") == 1).select("row", "group", why=why)

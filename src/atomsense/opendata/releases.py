@@ -50,13 +50,9 @@ def write_release(records: Records, types: dict[str, tuple[str, ...]], year: str
     present = {record.prefix for record in records.values()}
     vocabularies = {prefix: vocabulary for prefix, vocabulary in VOCABULARIES.items() if prefix in present}
     # As in the UMLS, each source has a root atom. It is suppressible, so no release keeps it.
-    roots = {
-        prefix: Record(prefix, f"ROOT:{prefix}", [entry.title]) for prefix, entry in vocabularies.items()
-    }
+    roots = {prefix: Record(prefix, f"ROOT:{prefix}", [entry.title]) for prefix, entry in vocabularies.items()}
     atoms = _table(_atoms(records, concepts, "N"), ATOM_COLUMNS)
-    root_atoms = _table(
-        _atoms(roots, {prefix: root.code for prefix, root in roots.items()}, "Y"), ATOM_COLUMNS
-    )
+    root_atoms = _table(_atoms(roots, {prefix: root.code for prefix, root in roots.items()}, "Y"), ATOM_COLUMNS)
     typed = {(concepts[curie], tui) for curie in records for tui in types[curie]}
     typed |= {(root.code, INTELLECTUAL_PRODUCT) for root in roots.values()}
     sources = ((entry.source, f"{entry.source}{year}", entry.title) for entry in vocabularies.values())
@@ -64,9 +60,7 @@ def write_release(records: Records, types: dict[str, tuple[str, ...]], year: str
         "MRCONSO": pl.concat([atoms, root_atoms]).with_columns(
             LAT=pl.lit("ENG"), STT=pl.lit("PF"), ISPREF=pl.lit("Y"), SCUI="CODE", SRL=pl.lit("0")
         ),
-        "MRSTY": _table(typed, "CUI TUI")
-        .sort("CUI", "TUI")
-        .with_columns(STY=pl.col("TUI").replace(TYPE_NAMES)),
+        "MRSTY": _table(typed, "CUI TUI").sort("CUI", "TUI").with_columns(STY=pl.col("TUI").replace(TYPE_NAMES)),
         "MRHIER": _table(_paths(records, concepts, roots), "CUI AUI CXN PAUI SAB PTR"),
         "MRREL": _both_ways(_table(_relations(records, concepts), "CUI1 REL CUI2 SAB")),
         "MRSAB": _table(sources, "RSAB VSAB SON").with_columns(
@@ -117,9 +111,7 @@ def _paths(records: Records, concepts: dict[str, str], roots: Records) -> Iterat
         if record.trees:
             found = [(record.prefix, *_tree_lineage(tree, owners)) for tree in record.trees]
         elif record.parents:
-            found = [
-                (*path, curie) for parent in record.parents if parent in records for path in lineages(parent)
-            ]
+            found = [(*path, curie) for parent in record.parents if parent in records for path in lineages(parent)]
         elif tops[record.prefix] == [curie]:
             return [(curie,)]
         else:

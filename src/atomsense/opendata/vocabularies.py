@@ -70,9 +70,7 @@ def read_mesh(wheel: ZipFile) -> Records:
         record.parents = sorted({owners[tree] for tree in above if tree in owners})
     for code, name, synonyms, *mapped in _rows(wheel, "mesh_supp_id_label_mappings.tsv"):
         mapped_to = [f"MESH:{descriptor}" for descriptor in "".join(mapped).split(",") if descriptor]
-        records[f"MESH:{code}"] = Record(
-            "MESH", code, _names(name, *synonyms.split("|")), mapped_to=mapped_to
-        )
+        records[f"MESH:{code}"] = Record("MESH", code, _names(name, *synonyms.split("|")), mapped_to=mapped_to)
     return records
 
 

@@ -31,9 +31,7 @@ class Finding:
     rows: list[dict[str, Any]]
 
     def __str__(self) -> str:
-        rows = (
-            "\n    " + ", ".join(f"{key}={value!r:.100}" for key, value in row.items()) for row in self.rows
-        )
+        rows = ("\n    " + ", ".join(f"{key}={value!r:.100}" for key, value in row.items()) for row in self.rows)
         return f"{self.suite}: {self.description} ({self.expectation}); found {self.observed}{''.join(rows)}"
 
 
@@ -52,7 +50,7 @@ def run_suites(suites: list[Suite], data_docs: Path | None = None) -> list[Findi
             validation = gx.ValidationDefinition(
                 name=suite.name,
                 data=tables.add_dataframe_asset(suite.name).add_batch_definition_whole_dataframe("all"),
-                suite=context.suites.add(gx.ExpectationSuite(suite.name, suite.expectations)),
+                suite=context.suites.add(gx.ExpectationSuite(suite.name, list(suite.expectations))),
             )
             results = context.validation_definitions.add(validation).run(
                 batch_parameters={"dataframe": suite.table.to_pandas()},
@@ -78,17 +76,13 @@ def enforce(findings: list[Finding], place: object) -> None:
 
 def _finding(suite: Suite, outcome: Any) -> Finding:
     config, result = outcome.expectation_config, outcome.result
-    if "element_count" in result and "unexpected_count" in result:
+    if "unexpected_count" in result:
         observed = f"{result['unexpected_count']:,} of {result['element_count']:,} rows against it"
-    elif result.get("partial_unexpected_list") or result.get("partial_missing_list"):
-        observed = f"new {result.get('partial_unexpected_list')}, gone {result.get('partial_missing_list')}"
     elif "observed_value" in result:
         value = result["observed_value"]
         observed = f"{value:.3g}" if isinstance(value, float) else str(value)
     else:
         observed = f"an error in the check: {outcome.exception_info}"
-    rows = (
-        [] if outcome.success else suite.table[result.get("partial_unexpected_index_list") or []].to_dicts()
-    )
+    rows = [] if outcome.success else suite.table[result.get("partial_unexpected_index_list") or []].to_dicts()
     hard = config.severity.value == "critical"
     return Finding(suite.name, config.type, config.description, bool(outcome.success), hard, observed, rows)

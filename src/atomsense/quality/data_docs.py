@@ -47,10 +47,6 @@ def publish(site: Path, out: Path) -> None:
             for tag in soup.select("script, link, img, .collapse, [data-toggle=collapse], .ge-graph"):
                 tag.decompose()
             body = "".join(map(str, soup.select(".ge-section")))
-            (folder / f"{suite.name}.html").write_text(
-                PAGE.format(title=escape(suite.name), body=body), "utf-8"
-            )
+            (folder / f"{suite.name}.html").write_text(PAGE.format(title=escape(suite.name), body=body), "utf-8")
             links.append(f'<li><a href="{quote(suite.name)}.html">{escape(suite.name)}</a></li>')
-        (folder / "index.html").write_text(
-            PAGE.format(title="Data Docs", body=f"<ul>{''.join(links)}</ul>"), "utf-8"
-        )
+        (folder / "index.html").write_text(PAGE.format(title="Data Docs", body=f"<ul>{''.join(links)}</ul>"), "utf-8")

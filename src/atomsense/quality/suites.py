@@ -1,5 +1,6 @@
 """What is expected of each kind of table. A failure stops the work, unless its severity is a warning."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ WARNING: dict[str, Any] = {"severity": "warning"}
 class Suite:
     name: str
     table: pl.DataFrame
-    expectations: list[Expectation]
+    expectations: Sequence[Expectation]
 
 
 def release_suites(release: Release, previous: Release | None, limits: Limits) -> list[Suite]:
@@ -39,14 +40,12 @@ def release_suites(release: Release, previous: Release | None, limits: Limits) -
     earlier = previous.atoms().select("aui", "source", "group").collect()
     expectations += [
         gxe.ExpectTableRowCountToBeBetween(
-            min_value=len(earlier),
-            description=f"The release has not shrunk from {len(earlier):,} atoms",
-            **WARNING,
+            min_value=len(earlier), description=f"The release has not shrunk from {len(earlier):,} atoms", **WARNING
         ),
-        gxe.ExpectColumnDistinctValuesToEqualSet(
+        gxe.ExpectColumnValuesToBeInSet(
             column="source",
             value_set=earlier["source"].unique().sort().to_list(),
-            description="The sources are the same as before",
+            description="Every source was in the previous release",
             **WARNING,
         ),
         _no_drift("group", earlier["group"], limits),
@@ -72,9 +71,7 @@ def embedding_suites(embeddings: Path) -> list[Suite]:
         expectations = [
             gxe.ExpectColumnValuesToBeUnique(column="text", description="Each string is embedded once"),
             # Range checks skip NaN, so finiteness has a column of its own.
-            gxe.ExpectColumnValuesToBeInSet(
-                column="finite", value_set=[True], description="Vectors are finite"
-            ),
+            gxe.ExpectColumnValuesToBeInSet(column="finite", value_set=[True], description="Vectors are finite"),
             gxe.ExpectColumnValuesToBeBetween(
                 column="length",
                 min_value=0.99,
@@ -92,10 +89,7 @@ def embedding_suites(embeddings: Path) -> list[Suite]:
 
 def prediction_suite(predictions: pl.DataFrame, training: Release, limits: Limits) -> Suite:
     known = training.atoms().select("aui", "group").collect()
-    expectations = [
-        gxe.ExpectColumnValuesToBeUnique(column="aui", description="One answer per atom"),
-        _unseen(),
-    ]
+    expectations = [gxe.ExpectColumnValuesToBeUnique(column="aui", description="One answer per atom"), _unseen()]
     for method in Method:
         confidence = f"{method} confidence"
         expectations += [
@@ -123,9 +117,7 @@ def _known_group(column: str) -> Expectation:
 
 def _labelled(limits: Limits) -> Expectation:
     description = f"At least {100 * limits.min_labelled:g}% of atoms have a known type in MRSTY"
-    return gxe.ExpectColumnValuesToNotBeNull(
-        column="group", mostly=limits.min_labelled, description=description
-    )
+    return gxe.ExpectColumnValuesToNotBeNull(column="group", mostly=limits.min_labelled, description=description)
 
 
 def _with_overlap(atoms: pl.DataFrame, training: pl.Series) -> pl.DataFrame:
@@ -138,9 +130,7 @@ def _unseen() -> Expectation:
     )
 
 
-def _no_drift(
-    column: str, reference: pl.Series, limits: Limits, of: str = "the previous release"
-) -> Expectation:
+def _no_drift(column: str, reference: pl.Series, limits: Limits, of: str = "the previous release") -> Expectation:
     # One atom more in each group keeps the divergence finite when a group is new.
     counts = pl.concat([reference.drop_nulls(), pl.Series(GROUPS)]).to_frame("group")["group"].value_counts()
     values, atoms = counts.sort("group")

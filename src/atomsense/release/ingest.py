@@ -40,14 +40,9 @@ class Filters:
 def ingest(source: Path, out: Path, filters: Filters, seed: int) -> Release:
     if source.resolve().is_relative_to(out.resolve()):
         raise InputError(f"{out}: holds the input {source}. Choose another folder.")
-    with (
-        open_release(source) as files,
-        stored(out, KIND, filters=asdict(filters), seed=seed) as (folder, facts),
-    ):
+    with open_release(source) as files, stored(out, KIND, filters=asdict(filters), seed=seed) as (folder, facts):
         if "MRSTY" not in files:
-            raise InputError(
-                f"{source}: holds no MRSTY.RRF beside MRCONSO.RRF, so atoms would have no group."
-            )
+            raise InputError(f"{source}: holds no MRSTY.RRF beside MRCONSO.RRF, so atoms would have no group.")
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             facts |= _write_tables(_Spill(files, Path(scratch)), folder, filters, seed)
         facts["missing_files"] = sorted(OPTIONAL_FILES.keys() - files.keys())
@@ -63,10 +58,7 @@ class _Spill:
     folder: Path
 
     def __call__(
-        self,
-        table: str,
-        columns: Sequence[str],
-        reduce: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows,
+        self, table: str, columns: Sequence[str], reduce: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
     ) -> pl.LazyFrame:
         paths = []
         for index, rows in enumerate(rrf.read(self.files.get(table, PackedFile(table, {})), table, columns)):
@@ -76,7 +68,9 @@ class _Spill:
 
 
 def _write_tables(spill: _Spill, folder: Path, filters: Filters, seed: int) -> dict[str, Any]:
-    everything = spill("MRCONSO", ["CUI", "LAT", "TS", "STT", "ISPREF", "AUI", "SCUI", "SDUI", "SAB", "TTY", "CODE", "STR", "SUPPRESS"])
+    everything = spill(
+        "MRCONSO", ["CUI", "LAT", "TS", "STT", "ISPREF", "AUI", "SCUI", "SDUI", "SAB", "TTY", "CODE", "STR", "SUPPRESS"]
+    )
     sources = _sources(spill, filters)
     inactive = sorted({*sources.filter("stale")["SAB"], *filters.inactive_sources})
     reason = (
@@ -105,9 +99,7 @@ def _write_tables(spill: _Spill, folder: Path, filters: Filters, seed: int) -> d
             code="CODE",
             name="STR",
             term_type="TTY",
-            preferred=((pl.col("TS") == "P") & (pl.col("STT") == "PF") & (pl.col("ISPREF") == "Y")).fill_null(
-                False
-            ),
+            preferred=((pl.col("TS") == "P") & (pl.col("STT") == "PF") & (pl.col("ISPREF") == "Y")).fill_null(False),
             hierarchy="hierarchy",
             group="group",
             types="types",
@@ -129,10 +121,7 @@ def _write_tables(spill: _Spill, folder: Path, filters: Filters, seed: int) -> d
         unlabelled_atoms=unlabelled.len(),
         unlabelled_concepts=unlabelled.n_unique(),
     )
-    return counts.collect().row(0, named=True) | {
-        "dropped": dict(sorted(reasons.items())),
-        "inactive": inactive,
-    }
+    return counts.collect().row(0, named=True) | {"dropped": dict(sorted(reasons.items())), "inactive": inactive}
 
 
 def _sources(spill: _Spill, filters: Filters) -> pl.DataFrame:
@@ -163,11 +152,7 @@ def _labels(spill: _Spill, seed: int) -> pl.DataFrame:
         .collect()
     )
     lots = draw(typed["CUI"] + typed["group"], seed, "group")
-    return (
-        typed.with_columns(lots)
-        .group_by("CUI")
-        .agg(group=pl.col("group").min_by("draw"), types=pl.col("TUI"))
-    )
+    return typed.with_columns(lots).group_by("CUI").agg(group=pl.col("group").min_by("draw"), types=pl.col("TUI"))
 
 
 def _with_hierarchy(atoms: pl.LazyFrame, everything: pl.LazyFrame, spill: _Spill) -> pl.LazyFrame:

@@ -2,9 +2,7 @@
 
 from importlib.resources import files
 
-_ROWS = [
-    row.split("|") for row in (files("atomsense.release") / "SemGroups.txt").read_text("ascii").splitlines()
-]
+_ROWS = [row.split("|") for row in (files("atomsense.release") / "SemGroups.txt").read_text("ascii").splitlines()]
 _RETIRED_CHEMICAL_TYPES = ("T110", "T111", "T115", "T118", "T119", "T124")
 
 GROUPS = tuple(sorted({group for group, *_ in _ROWS}))

@@ -49,17 +49,13 @@ def contingency(atoms: pl.DataFrame) -> pl.DataFrame:
         "only the network correct": ~waterfall & network,
     }
     counts = atoms.select(cell.sum().alias(name) for name, cell in cells.items())
-    return counts.unpivot(variable_name="outcome", value_name="atoms").with_columns(
-        share=pl.col("atoms") / len(atoms)
-    )
+    return counts.unpivot(variable_name="outcome", value_name="atoms").with_columns(share=pl.col("atoms") / len(atoms))
 
 
 def by_method(atoms: pl.DataFrame) -> pl.DataFrame:
     """Table 4, with macro-F1 and calibration error."""
     figures = summarise(atoms)
-    return pl.DataFrame(
-        [{"method": method.value, "atoms": len(atoms), **figures[method]} for method in Method]
-    )
+    return pl.DataFrame([{"method": method.value, "atoms": len(atoms), **figures[method]} for method in Method])
 
 
 def significance(atoms: pl.DataFrame) -> pl.DataFrame:
@@ -73,10 +69,7 @@ def significance(atoms: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_group(atoms: pl.DataFrame) -> pl.DataFrame:
-    scores = (
-        per_class(atoms["group"], atoms[method]).with_columns(method=pl.lit(method.value))
-        for method in Method
-    )
+    scores = (per_class(atoms["group"], atoms[method]).with_columns(method=pl.lit(method.value)) for method in Method)
     table = pl.concat(scores).sort("label", maintain_order=True)
     return table.select(pl.col("label").alias("group"), "method", pl.exclude("label", "method"))
 
@@ -110,6 +103,4 @@ def write_tables(pairs: dict[str, pl.DataFrame], slices: dict[str, Slice], folde
 
 def _with_rates(counts: pl.DataFrame) -> pl.DataFrame:
     atoms = pl.col("atoms")
-    return counts.with_columns(
-        coverage=atoms / atoms.sum(), accuracy=(pl.col("correct") / atoms).fill_nan(None)
-    )
+    return counts.with_columns(coverage=atoms / atoms.sum(), accuracy=(pl.col("correct") / atoms).fill_nan(None))

@@ -12,12 +12,7 @@ from atomsense.tracking.runs import QUALITY, tracked
 
 def validate(project: Project, name: str) -> None:
     release = project.study.release(name)
-    check(
-        "releases",
-        name,
-        release.digest,
-        release_suites(release, project.predecessor(name), project.params.quality),
-    )
+    check("releases", name, release.digest, release_suites(release, project.predecessor(name), project.params.quality))
 
 
 def check(subject: str, name: str, digest: str, suites: list[Suite], folder: Path | None = None) -> None:
@@ -27,9 +22,7 @@ def check(subject: str, name: str, digest: str, suites: list[Suite], folder: Pat
     with tracked(QUALITY, f"{subject} {name}", {"release": name, "hash": digest}) as run:
         findings = run_suites(suites, data_docs)
         unmet = [finding.hard for finding in findings if not finding.passed]
-        run.metrics(
-            {"expectations": len(findings), "failures": unmet.count(True), "warnings": unmet.count(False)}
-        )
+        run.metrics({"expectations": len(findings), "failures": unmet.count(True), "warnings": unmet.count(False)})
         run.files(data_docs, "data_docs")
         enforce(findings, data_docs / "index.html")
     write_json(findings_file, [asdict(finding) for finding in findings])

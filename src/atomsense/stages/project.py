@@ -17,9 +17,7 @@ class Project:
         self.params = read_params(params)
         if not self.params.releases:
             raise InputError(f"{params}: releases: list at least one.")
-        self.study = Study(
-            Path(), {name: RELEASES / name for name in self.params.timeline}, self.params.sampling
-        )
+        self.study = Study(Path(), {name: RELEASES / name for name in self.params.timeline}, self.params.sampling)
 
     def predecessor(self, name: str) -> Release | None:
         previous = self.study.previous(name)

@@ -56,9 +56,7 @@ def evaluate(project: Project, name: str) -> None:
     uri = f"models:/{GROUPS_MODEL}/{version.version}"
     model = GroupModel(locate(uri), study.embeddings(name))
     predictions = judged(model.panel.outcomes(atoms), model.calibration)
-    suite = prediction_suite(
-        predictions.filter(view="as given"), study.release(previous), project.params.quality
-    )
+    suite = prediction_suite(predictions.filter(view="as given"), study.release(previous), project.params.quality)
     check("predictions", name, facts["content"], [suite], folder)
     predictions.write_parquet(folder / "predictions.parquet")
 
@@ -70,9 +68,7 @@ def evaluate(project: Project, name: str) -> None:
 
 def report(project: Project) -> None:
     study = project.study
-    files = {
-        f"{study.previous(name)} -> {name}": PAIRS / name / "predictions.parquet" for name in study.releases
-    }
+    files = {f"{study.previous(name)} -> {name}": PAIRS / name / "predictions.parquet" for name in study.releases}
     pairs = {pair: pl.read_parquet(file) for pair, file in files.items() if file.exists()}
     validation = f"{study.newest} validation"
     overall = MICRO_AVERAGE if pairs else validation
@@ -85,14 +81,8 @@ def report(project: Project) -> None:
     for label, predictions in scored.items():
         figures = headline(predictions, project.params.slices)
         for method, values in figures.items():
-            write_json(
-                REPORTS / "metrics" / label.replace(" -> ", "_to_").replace(" ", "_") / f"{method}.json",
-                values,
-            )
-        notice(
-            f"{label}: "
-            + ", ".join(f"{method} {values['accuracy']:.2%}" for method, values in figures.items())
-        )
+            write_json(REPORTS / "metrics" / label.replace(" -> ", "_to_").replace(" ", "_") / f"{method}.json", values)
+        notice(f"{label}: " + ", ".join(f"{method} {values['accuracy']:.2%}" for method, values in figures.items()))
 
 
 def _add_version(project: Project, facts: dict[str, Any], content: str) -> registry.ModelVersion:
@@ -107,9 +97,7 @@ def _add_version(project: Project, facts: dict[str, Any], content: str) -> regis
         assemble(project.study.parts(name), facts, Path(scratch, "model"))
         run.metrics({"validation": facts["validation"]})
         uri = log_group_model(Path(scratch, "model"), name)
-        version = registry.add(
-            GROUPS_MODEL, content, uri, run, {key: facts[key] for key in ("release", "sample")}
-        )
+        version = registry.add(GROUPS_MODEL, content, uri, run, {key: facts[key] for key in ("release", "sample")})
     notice(f"Registered the model of {name} as {GROUPS_MODEL} version {version.version}")
     return version
 

@@ -38,9 +38,7 @@ def tune(project: Project) -> None:
 
     with tracked(TRAINING, f"tune {name}", described) as run:
         storage = cache() / "studies" / f"{digest(described)}.log"
-        best = tuning.tune(
-            examples, in_validation, params.network, params.tuning.trials, params.seed, storage, observe
-        )
+        best = tuning.tune(examples, in_validation, params.network, params.tuning.trials, params.seed, storage, observe)
         run.metrics({"validation_accuracy": best.accuracy, "trials": best.trials, "pruned": best.pruned})
         run.metrics({"best": best.values})
     write_json(TUNED, best.values)
@@ -54,9 +52,7 @@ def network(project: Project, name: str) -> None:
     from atomsense.tracking.runs import TRAINING, tracked
 
     settings = replace(project.params.network, **read_json(TUNED)).resolved()
-    with tracked(
-        TRAINING, f"network {name}", _described(project, name) | {"network": asdict(settings)}
-    ) as run:
+    with tracked(TRAINING, f"network {name}", _described(project, name) | {"network": asdict(settings)}) as run:
         project.study.fit_network(name, settings, run.metrics)
 
 

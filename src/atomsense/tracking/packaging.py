@@ -26,10 +26,7 @@ GROUP_SIGNATURE = ModelSignature(
         ]
     ),
     ParamSchema(
-        [
-            ParamSpec("method", "string", DEFAULT_METHOD.value),
-            ParamSpec("min_confidence", "double", MIN_CONFIDENCE),
-        ]
+        [ParamSpec("method", "string", DEFAULT_METHOD.value), ParamSpec("min_confidence", "double", MIN_CONFIDENCE)]
     ),
 )
 

@@ -27,9 +27,7 @@ class Run:
     id: str
 
     def metrics(self, values: Mapping[str, Any], step: int = 0) -> None:
-        mlflow.log_metrics(
-            {key: float(value) for key, value in flat(values, "/").items()}, step, run_id=self.id
-        )
+        mlflow.log_metrics({key: float(value) for key, value in flat(values, "/").items()}, step, run_id=self.id)
 
     def files(self, folder: Path, under: str | None = None) -> None:
         connect().log_artifacts(self.id, str(folder), under)
@@ -45,14 +43,14 @@ def tracked(experiment: str, name: str, params: Mapping[str, Any]) -> Iterator[R
         if killed.info.run_name == name:
             client.set_terminated(killed.info.run_id, "KILLED")
     tags = {"atomsense": __version__, "dvc_experiment": trial, "mlflow.source.git.commit": _commit()}
-    tags = {key: value for key, value in tags.items() if value} | {"mlflow.source.name": "dvc.yaml"}
+    tags = flat(tags | {"mlflow.source.name": "dvc.yaml"}, ".")
     with mlflow.start_run(experiment_id=place, run_name=name, tags=tags, nested=True) as run:
         mlflow.log_params(flat(params, "."))
         yield Run(run.info.run_id)
 
 
 def flat(values: Mapping[str, Any], separator: str) -> dict[str, Any]:
-    leaves = {}
+    leaves: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, Mapping):
             leaves |= {f"{key}{separator}{inner}": leaf for inner, leaf in flat(value, separator).items()}
@@ -63,7 +61,4 @@ def flat(values: Mapping[str, Any], separator: str) -> dict[str, Any]:
 
 def _commit() -> str:
     head = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
-    return (
-        os.environ.get("DVC_EXP_BASELINE_REV")
-        or subprocess.run(head, capture_output=True, text=True).stdout.strip()
-    )
+    return os.environ.get("DVC_EXP_BASELINE_REV") or subprocess.run(head, capture_output=True, text=True).stdout.strip()

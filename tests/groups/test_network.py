@@ -1,0 +1,79 @@
+from contextlib import contextmanager
+
+import numpy as np
+import polars as pl
+import pytest
+from torch import nn
+
+from atomsense.groups import network
+from atomsense.groups.classifier import Examples
+from atomsense.groups.network_settings import NetworkSettings
+from atomsense.groups.tuning import tune
+
+SMALL = NetworkSettings(hidden=16, epochs=2, learning_rate=0.01)
+
+
+def inputs(words):
+    zeros = np.zeros((len(words), 2), np.float16)
+    return network.Inputs(words.astype(np.float16), zeros, zeros, zeros)
+
+
+def trained(features, labels, rates, settings=SMALL, seed=0):
+    *_, (result, _) = network.train(features, labels, np.arange(len(labels)), np.float32(rates), settings, seed)
+    return result
+
+
+def test_the_papers_network_and_recipe():
+    paper = NetworkSettings(recipe="paper").resolved()
+    assert (paper.learning_rate, paper.epochs) == (2e-5, 100)
+    layers = network.build(1368, paper.hidden, paper.dropout, 15)
+    assert [type(layer) for layer in layers] == [nn.Linear, nn.BatchNorm1d, nn.ReLU, nn.Dropout, nn.Linear]
+    assert (layers[0].out_features, layers[3].p, layers[4].out_features) == (2048, 0.2, 15)
+
+
+def test_thinning_a_group_does_not_change_its_odds():
+    """Equal numbers of atoms that look alike, but class 0 was thinned to a ninth, so it is 90% of the release."""
+    features = inputs(np.random.default_rng(0).normal(size=(4000, 2)))
+    scores = network.logits(trained(features, np.arange(4000) % 2, [1 / 9, 1]), features, np.arange(4000))
+    assert np.mean(scores[:, 0] - scores[:, 1]) == pytest.approx(np.log(9), abs=0.25)
+
+
+def test_training_reads_only_batches():
+    class Watched:
+        largest = 0
+
+        def __getitem__(self, rows):
+            self.largest = max(self.largest, len(rows))
+            return np.ones((len(rows), 2), np.float16)
+
+    column = Watched()
+    trained(network.Inputs(column, column, column, column), np.arange(50_000) % 2, [1, 1])
+    assert 0 < column.largest <= SMALL.batch_size
+
+
+def test_a_killed_study_resumes_to_the_result_of_an_unbroken_one(tmp_path):
+    points = np.random.default_rng(0).normal(size=(1500, 4))
+    labels = (points[:, 0] * points[:, 1] > 0).astype(np.int64)
+    examples = Examples(pl.DataFrame({"rate": np.ones(1500)}), inputs(points), labels)
+    in_validation = pl.Series(np.arange(1500) % 5 == 0)
+
+    def run(name, seen, kill_at=None):
+        @contextmanager
+        def observe(number, values):
+            if number == kill_at:
+                raise KeyboardInterrupt
+            seen.append(values)
+            yield lambda figures, epoch: None
+
+        return tune(examples, in_validation, SMALL, 7, 0, tmp_path / name, observe)
+
+    unbroken, broken = [], []
+    expected = run("a.log", unbroken)
+    with pytest.raises(KeyboardInterrupt):
+        run("b.log", broken, kill_at=3)
+    assert run("b.log", broken) == expected == run("b.log", broken)
+    assert broken == unbroken
+    assert len({trial["learning_rate"] for trial in unbroken}) == 7
+    assert unbroken[0]["learning_rate"] == SMALL.learning_rate
+    assert expected.pruned > 0
+    assert expected.accuracy > 0.8

@@ -1,0 +1,102 @@
+"""One release, and what can happen to a project after its first run."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import invented
+import pytest
+from projects import Project
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, params):
+    project = Project.create(tmp_path_factory.mktemp("one") / "project", params, releases=1)
+    project.edit(tuning={"trials": 0})
+    project.repro()
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return Project(shutil.copytree(finished.root, tmp_path / "project copy", symlinks=True))
+
+
+def assert_serves(project, versions):
+    assert sorted(project.versions()) == list(range(1, versions + 1))
+    assert project.aliases() == {"challenger": versions}
+    assert "\tDISO\t" in project.run("atomsense predict fever")
+
+
+def test_a_single_release_reports_validation_figures(finished):
+    figures = json.loads((finished.root / "reports/metrics/r0_validation/atom-hybrid.json").read_text())
+    assert figures["accuracy"] > 0.9
+    assert_serves(finished, 1)
+
+
+def test_a_changed_parameter_reruns_only_what_depends_on_it(project):
+    project.edit(waterfall={"threshold": 0.9})
+    assert project.repro() == {"waterfall@r0", "calibrate@r0", "register", "report"}
+    assert_serves(project, 2)
+
+
+def test_a_renamed_folder(finished, project):
+    hidden = finished.root.rename(finished.root.with_name("gone"))
+    try:
+        assert project.repro() == {"register"}
+        assert_serves(project, 1)
+    finally:
+        hidden.rename(finished.root)
+
+
+def test_a_pull_beside_an_empty_registry(project, tmp_path):
+    project.run(f"dvc remote add --default store {tmp_path / 'remote'}")
+    project.run("dvc push")
+    project.commit()
+    project.run(f"git clone --quiet . {tmp_path / 'clone'}")
+    clone = Project(tmp_path / "clone")
+    clone.run("dvc pull")
+    assert clone.repro() == {"register"}
+    assert_serves(clone, 1)
+
+
+def test_a_kill_while_registering(project):
+    (project.root / "mlflow.db").unlink()
+    shutil.rmtree(project.root / "mlruns")
+    running = subprocess.Popen(["dvc", "repro"], cwd=project.root, start_new_session=True)
+    while running.poll() is None and not any(project.root.glob("mlruns/*/models/*")):
+        time.sleep(0.01)
+    os.killpg(running.pid, signal.SIGKILL)
+    assert running.wait() == -signal.SIGKILL
+    project.repro()
+    assert_serves(project, 1)
+    assert {run.info.status for run in project.runs("semantic-groups-training")} == {"KILLED", "FINISHED"}
+
+
+def test_experiments_log_to_the_main_store_and_move_no_alias(project):
+    project.run("dvc exp run --queue --name queued --set-param waterfall.threshold=0.8")
+    project.run("dvc exp run --run-all")
+    project.run("dvc exp run --name direct --set-param waterfall.threshold=0.9")
+    assert {"r0 validation [queued]", "r0 validation [direct]"} < {
+        r.info.run_name for r in project.runs("semantic-groups")
+    }
+    assert [tags.get("dvc_experiment") for _, tags in sorted(project.versions().items())] == [None, "queued", "direct"]
+    assert project.aliases() == {"challenger": 1}
+    assert "\tDISO\t" in project.run("atomsense predict fever --model models:/semantic-groups/2")
+
+
+def test_a_hard_failure_in_any_release_stops_all_training(tmp_path, params):
+    project = Project.create(tmp_path / "project", params, releases=2)
+    with (tmp_path / "umls/r1/MRCONSO.RRF").open("a") as file:
+        file.write(invented.conso("K1", "A5x0", "twin"))
+    output = project.run("dvc repro", status=1)
+    assert "No two atoms share an id" in output
+    assert "name='twin'" in output
+    assert not (project.root / "models/groups/r0").exists()
+    assert not (project.root / "models/words").exists()
+    (failed,) = (run for run in project.runs("data-quality") if run.info.status == "FAILED")
+    assert project.client.list_artifacts(failed.info.run_id, "data_docs")

@@ -1,0 +1,76 @@
+"""Real DVC projects on invented releases."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import invented
+from mlflow import MlflowClient
+from ruamel.yaml import YAML
+
+REPOSITORY = Path(__file__).parents[1]
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+
+    @classmethod
+    def create(cls, root, params, releases):
+        """The repository's own pipeline and settings, with only the releases and the model names changed."""
+        shutil.copytree(REPOSITORY / "src", root / "src", ignore=shutil.ignore_patterns("__pycache__"))
+        (root / ".dvc").mkdir()
+        for name in ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+            shutil.copy(REPOSITORY / name, root / name)
+        project = cls(root)
+        project.edit(encoders=params.encoders.model_dump())
+        project.list_releases(releases)
+        project.run("git init --quiet")
+        project.run("git config user.name Test")
+        project.run("git config user.email test@example.org")
+        project.commit()
+        return project
+
+    def edit(self, **sections):
+        yaml = YAML(typ="safe")
+        values = yaml.load(self.root / "params.yaml")
+        for key, value in sections.items():
+            values[key] = values[key] | value if isinstance(value, dict) and key != "releases" else value
+        yaml.dump(values, self.root / "params.yaml")
+
+    def list_releases(self, count):
+        releases = {}
+        for index in range(count):
+            source = invented.release(self.root.parent / "umls" / f"r{index}", index)
+            releases[f"r{index}"] = {"source": str(source), "previous": f"r{index - 1}" if index else "none"}
+        self.edit(releases=releases)
+
+    def run(self, command, status=0):
+        done = subprocess.run(
+            command.split(), cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        assert "Traceback" not in done.stdout, done.stdout
+        assert (done.returncode != 0) == bool(status), done.stdout
+        return done.stdout
+
+    def commit(self):
+        self.run("git add --all")
+        self.run("git commit --quiet --allow-empty --message Record")
+
+    def repro(self):
+        """The stages that ran."""
+        return set(re.findall(r"Running stage '(.+?)'", self.run("dvc repro")))
+
+    @property
+    def client(self):
+        return MlflowClient(f"sqlite:///{self.root / 'mlflow.db'}")
+
+    def versions(self, name="semantic-groups"):
+        return {int(v.version): v.tags for v in self.client.search_model_versions(f"name = '{name}'")}
+
+    def aliases(self, name="semantic-groups"):
+        return {alias: int(version) for alias, version in self.client.get_registered_model(name).aliases.items()}
+
+    def runs(self, experiment):
+        return self.client.search_runs([self.client.get_experiment_by_name(experiment).experiment_id])

@@ -1,0 +1,58 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import binomtest
+from sklearn.metrics import f1_score
+
+from atomsense.groups.evaluation import Slice
+from atomsense.metrics import calibration_error, macro_f1, mcnemar
+from atomsense.report import tables
+from atomsense.report.figures import subsets
+
+
+@pytest.mark.parametrize("counts", [(10, 3), (3, 10), (5, 5), (0, 12), (59_450, 58_506)])
+def test_mcnemar_matches_scipy(counts):
+    assert mcnemar(*counts) == pytest.approx(binomtest(counts[0], sum(counts)).pvalue)
+
+
+def test_methods_that_never_differ_are_not_significantly_different():
+    assert mcnemar(0, 0) == 1
+
+
+def test_macro_f1_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    truth, predicted = rng.choice(list("abcd"), 200).tolist(), rng.choice(list("bcde"), 200).tolist()
+    expected = f1_score(truth, predicted, labels=list("abcd"), average="macro")
+    assert macro_f1(pl.Series(truth), pl.Series(predicted)) == pytest.approx(expected)
+
+
+def test_calibration_error_by_hand():
+    # Two atoms at 0.25 are right half of the time, and two near 1 always.
+    assert calibration_error([0.25, 0.25, 0.9, 1.0], [1, 0, 1, 1]) == pytest.approx(0.25 / 2 + 0.05 / 2)
+
+
+ATOMS = pl.DataFrame(
+    {
+        "group": ["CHEM", "CHEM", "CHEM", "DISO"],
+        "waterfall": ["CHEM", "CHEM", "DISO", "CHEM"],
+        "network": ["CHEM", "DISO", "CHEM", "DISO"],
+        "step": [1, 1, 1, 6],
+        "delta": [1.9, 0.2, 2.0, 44.0],
+    }
+)
+
+
+def test_the_papers_tables_by_hand():
+    steps = tables.by_step(ATOMS).select("step", "atoms", "coverage", "accuracy").rows()
+    assert (steps[0], steps[1], steps[5]) == ((1, 3, 0.75, 2 / 3), (2, 0, 0, None), (6, 1, 0.25, 0))
+    ranges = tables.by_delta_range(ATOMS).select("delta", "accuracy").rows()
+    assert ranges == [("[0, 2)", 0.5), ("[2, 4)", 1), ("[16, inf)", 1)]
+    assert tables.contingency(ATOMS)["atoms"].to_list() == [1, 0, 1, 2]
+
+
+def test_slices_are_scored_without_the_hierarchy():
+    atoms = pl.DataFrame({"source": ["MSH", "MSH", "GO"], "code": ["D1", "C1", "D2"]})
+    predictions = atoms.join(pl.DataFrame({"view": ["as given", "no hierarchy"]}), how="cross")
+    found = subsets(predictions, {"descriptors": Slice("MSH", "D"), "absent": Slice("NCI")})
+    assert list(found) == ["all", "descriptors"]
+    assert found["descriptors"].rows() == [("MSH", "D1", "no hierarchy")]
