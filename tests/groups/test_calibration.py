@@ -4,7 +4,9 @@ import pytest
 
 from atomsense.groups.calibration import Calibration, CalibrationSettings
 from atomsense.groups.methods import Method
+from atomsense.groups.waterfall import GROUNDS
 
+STEP_GROUNDS = pl.col("step").replace_strict({1: "source", 3: "name", 4: "trigram", 6: "n-grams"}).cast(GROUNDS)
 COLUMNS = ["step", "delta", "agree", "waterfall_right", "network_right", "atoms", "imitated"]
 PAST = [
     (1, 9, True, True, True, 9900, False),
@@ -19,14 +21,14 @@ PAST = [
 
 
 def calibrated(rows, order=(1, 2, 3, 4, 5, 6, 7), **settings):
-    counts = pl.DataFrame(rows, COLUMNS, orient="row").with_columns(context=2)
+    counts = pl.DataFrame(rows, COLUMNS, orient="row").with_columns(context=2, grounds=STEP_GROUNDS)
     return Calibration(counts, CalibrationSettings(**settings), list(order))
 
 
 def decide(calibration, method, step, delta, network="DISO"):
     opinion = {"context": 2, "step": step, "delta": delta, "waterfall": "CHEM", "network": network}
     opinion |= {"agree": network == "CHEM", "waterfall_evidence": "W", "network_evidence": "N"}
-    return calibration.decide(pl.DataFrame([opinion]), method).row(0)
+    return calibration.decide(pl.DataFrame([opinion]).with_columns(grounds=STEP_GROUNDS), method).row(0)
 
 
 def near(value):

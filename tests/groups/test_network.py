@@ -1,5 +1,7 @@
 from contextlib import contextmanager
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -34,7 +36,9 @@ def test_the_papers_network_and_recipe():
 def test_thinning_a_group_does_not_change_its_odds():
     """Equal numbers of atoms that look alike, but class 0 was thinned to a ninth, so it is 90% of the release."""
     features = inputs(np.random.default_rng(0).normal(size=(4000, 2)))
-    scores = network.logits(trained(features, np.arange(4000) % 2, [1 / 9, 1]), features, np.arange(4000))
+    scores = network.logits(
+        trained(features, np.arange(4000) % 2, [1 / 9, 1], replace(SMALL, epochs=8)), features, np.arange(4000)
+    )
     assert np.mean(scores[:, 0] - scores[:, 1]) == pytest.approx(np.log(9), abs=0.25)
 
 

@@ -33,7 +33,7 @@ def fitted(folder, **settings):
 
 def answer(waterfall, name, source=None, source_concept=None):
     terms = pl.DataFrame([{"name": name, "source": source, "source_concept": source_concept}])
-    return waterfall.predict(tidy(terms)).row(0)
+    return waterfall.predict(tidy(terms)).drop("grounds").row(0)
 
 
 CASES = [
@@ -68,7 +68,15 @@ def test_a_batch_gives_the_same_answers_in_order(tmp_path, monkeypatch):
     monkeypatch.setattr(counts, "ATOMS_AT_ONCE", 4)
     terms = [(*term, None, None)[:3] for term, *_ in CASES]
     found = fitted(tmp_path).predict(tidy(pl.DataFrame(terms, ["name", "source", "source_concept"], orient="row")))
-    assert found.rows() == [(group, step, f"step {step}: {why}") for _, group, step, why in CASES]
+    assert found["grounds"].to_list()[5:11] == [
+        "n-grams",
+        "some words",
+        "n-grams",
+        "all words",
+        "source alone",
+        "nothing",
+    ]
+    assert found.drop("grounds").rows() == [(group, step, f"step {step}: {why}") for _, group, step, why in CASES]
 
 
 def test_order_threshold_and_support_are_parameters(tmp_path):

@@ -22,6 +22,7 @@ SNAPSHOT = {
         "D1\tInfections\t\tC01\n"
         'D2\tBlue Fever\t"Fever,\tBlue|Azure Fever"\tC01.100\n'
         "D3\tProteins\t\tD12\n"
+        "D5\tPhysics\t\tG01\n"
         "D4\tGreen Fever\t\tC01.200|C01.300|G01.400\n"
     ),
     "mesh_supp_id_label_mappings.tsv": "C1\tABC protein\t\tD3\n",
@@ -64,6 +65,7 @@ def test_concepts_groups_and_hierarchy(release):
         "Azure Fever": ("MESH:D2", "DISO", "Infections"),
         "blue¦fever": ("MESH:D2", "DISO", "fevers"),
         "Proteins": ("MESH:D3", "CHEM", "Proteins"),
+        "Physics": ("MESH:D5", "PHEN", "Physics"),
         # Two of its three trees are diseases, and two diseases point at it, so neither is merged.
         "Green Fever": ("MESH:D4", "DISO", "Infections"),
         "green fever 2": ("DOID:8", "DISO", "fevers"),

@@ -15,7 +15,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import logit
 
 from atomsense.groups.methods import Method
-from atomsense.groups.waterfall import STEP_NAMES
+from atomsense.groups.waterfall import GROUNDS, STEP_NAMES
 from atomsense.storage import read_manifest, stored
 
 KIND = "calibration"
@@ -45,6 +45,7 @@ def tally(outcomes: pl.DataFrame, imitated: bool) -> pl.DataFrame:
     cells = outcomes.unique(["aui", "context"], keep="first").group_by(
         "context",
         "step",
+        "grounds",
         delta_bin(),
         "agree",
         waterfall_right=pl.col("waterfall") == pl.col("group"),
@@ -62,20 +63,23 @@ class Calibration:
     """Each `by_...` table is an accuracy, indexed by context and then by step, delta bin or strength."""
 
     def __init__(self, counts: pl.DataFrame, settings: CalibrationSettings, order: list[int]) -> None:
-        self.counts, self._min_atoms = counts, settings.min_atoms
-        step, delta, agree, waterfall_right, network_right = (
-            counts[name].to_numpy() for name in ("step", "delta", "agree", "waterfall_right", "network_right")
-        )
+        self.counts, self._settings = counts, settings
+        _, step, grounds, delta = _cells(counts)
+        agree, waterfall_right, network_right = counts.select("agree", "waterfall_right", "network_right").to_numpy().T
+        self.by_step = self._fit(step, STEPS, waterfall_right)
+        self.by_delta = self._fit(delta, DELTA_BINS, network_right, rising=True)
 
-        def expected(among: Any) -> tuple[Floats, Floats]:
-            by_step = self._fit(step, STEPS, waterfall_right, among, rising=False)
-            return by_step, self._fit(delta, DELTA_BINS, network_right, among, rising=True)
-
-        self.by_step, self.by_delta = expected(1)
-        self._in_disputes = expected(~agree if settings.settle_by == "disagreements" else 1)
+        # In a disagreement, start from what the two accuracies would imply if the errors were independent.
+        waterfall = np.repeat(self._fit(grounds, len(GROUNDS.categories), waterfall_right), DELTA_BINS, 1)
+        network = np.tile(self.by_delta, len(GROUNDS.categories))
+        both = waterfall * network
+        self._in_disputes = [
+            self._fit(grounds * DELTA_BINS + delta, both.shape[1], right, ~agree, prior=(own - both) / (1 - both))
+            for right, own in ((waterfall_right, waterfall), (network_right, network))
+        ]
 
         # The step-level hybrid keeps the steps before the first one that the network is expected to beat.
-        overall = self._fit(np.zeros_like(step), 1, network_right, 1, rising=False)
+        overall = self._fit(np.zeros_like(step), 1, network_right)
         unused = self._totals(step, STEPS, 1).sum(0) == 0
         self.kept_steps = np.zeros_like(unused)
         self.kept_steps[:, order] = np.logical_and.accumulate((unused | (self.by_step >= overall))[:, order], 1)
@@ -93,14 +97,14 @@ class Calibration:
 
     def decide(self, opinions: pl.DataFrame, method: Method) -> pl.DataFrame:
         """`predicted_group`, `confidence` and `evidence` under one method."""
+        context, step, _, delta = _cells(opinions)
         if method in (Method.WATERFALL, Method.NETWORK):
-            confidence = _expected(opinions, self.by_step, self.by_delta)[int(method == Method.NETWORK)]
+            confidence = self.by_step[context, step] if method == Method.WATERFALL else self.by_delta[context, delta]
             return opinions.select(
                 predicted_group=method.value, confidence=pl.Series(confidence), evidence=f"{method}_evidence"
             )
         from_waterfall, strength = self._weigh(opinions, method)
-        curves = self._by_strength[method]
-        confidence = curves[opinions["agree"].to_numpy().astype(int), opinions["context"].to_numpy(), strength]
+        confidence = self._by_strength[method][opinions["agree"].to_numpy().astype(int), context, strength]
         chosen, evidence = pl.when(pl.Series(from_waterfall)), ["waterfall_evidence", "network_evidence"]
         joint = pl.when("agree").then(pl.lit("; also ")).otherwise(pl.lit("; outweighs "))
         return opinions.select(
@@ -113,15 +117,13 @@ class Calibration:
 
     def _weigh(self, opinions: pl.DataFrame, method: Method) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
         """Whether a hybrid follows the waterfall, and how strongly both parts together back its answer."""
-        agree = opinions["agree"].to_numpy()
-        in_general, in_disputes = (
-            _expected(opinions, *tables) for tables in ((self.by_step, self.by_delta), self._in_disputes)
-        )
-        waterfall, network = logit(np.where(agree, in_general, in_disputes))
-        if method == Method.ATOM_HYBRID:
-            from_waterfall = waterfall >= network
-        else:
-            from_waterfall = self.kept_steps[opinions["context"].to_numpy(), opinions["step"].to_numpy()]
+        (context, step, grounds, delta), agree = _cells(opinions), opinions["agree"].to_numpy()
+        expected = np.stack([self.by_step[context, step], self.by_delta[context, delta]])
+        if self._settings.settle_by == "disagreements":
+            disputed = [table[context, grounds * DELTA_BINS + delta] for table in self._in_disputes]
+            expected = np.where(agree, expected, disputed)
+        waterfall, network = logit(expected)
+        from_waterfall = waterfall >= network if method == Method.ATOM_HYBRID else self.kept_steps[context, step]
         lead = np.where(from_waterfall, waterfall - network, network - waterfall)
         return from_waterfall, np.digitize(np.where(agree, waterfall + network, lead), STRENGTHS[1:])
 
@@ -132,13 +134,23 @@ class Calibration:
         np.add.at(totals, cell, self.counts["atoms"].to_numpy() * weight)
         return totals
 
-    def _fit(self, level: NDArray[Any], levels: int, right: NDArray[Any], among: Any, rising: bool) -> Floats:
-        """Accuracy by context and level, strictly between 0 and 1."""
-        atoms = self._totals(level, levels, among)
-        hits = self._totals(level, levels, right * among)
-        top_up = np.clip((self._min_atoms - atoms[0]) / np.maximum(atoms[1], 1), 0, 1)
+    def _fit(
+        self,
+        level: NDArray[Any],
+        levels: int,
+        right: NDArray[Any],
+        among: Any = 1,
+        rising: bool = False,
+        prior: Floats | None = None,
+    ) -> Floats:
+        """Accuracy by context and level, strictly between 0 and 1. A thin cell leans on all contexts together."""
+        atoms, hits = self._totals(level, levels, among), self._totals(level, levels, right * among)
+        top_up = np.clip((self._settings.min_atoms - atoms[0]) / np.maximum(atoms[1], 1), 0, 1)
         atoms, hits = atoms[0] + top_up * atoms[1], hits[0] + top_up * hits[1]
-        pooled = (_rising_rate if rising else _rate)(hits.sum(0), atoms.sum(0))
+        if prior is None:
+            pooled = (_rising_rate if rising else _rate)(hits.sum(0), atoms.sum(0))
+        else:
+            pooled = (hits.sum(0) + PRIOR_ATOMS * prior) / (atoms.sum(0) + PRIOR_ATOMS)
         atoms, hits = atoms + PRIOR_ATOMS, hits + PRIOR_ATOMS * pooled
         if rising:
             return np.array([isotonic_regression(h / a, weights=a).x for h, a in zip(hits, atoms, strict=True)])
@@ -149,10 +161,10 @@ def read_tally(folder: Path) -> pl.DataFrame:
     return pl.read_parquet(folder / "tally.parquet", glob=False)
 
 
-def _expected(opinions: pl.DataFrame, by_step: Floats, by_delta: Floats) -> Floats:
-    """The waterfall's expected accuracies, and the network's."""
-    context, step, delta = opinions.select("context", "step", delta_bin()).to_numpy().T
-    return np.stack([by_step[context, step], by_delta[context, delta]])
+def _cells(opinions: pl.DataFrame) -> NDArray[np.int64]:
+    """Context, step, grounds and delta bin, as indices."""
+    columns = opinions.select("context", "step", pl.col("grounds").to_physical(), delta_bin())
+    return columns.cast(pl.Int64).to_numpy().T
 
 
 def _rate(hits: Floats, atoms: Floats) -> Floats:

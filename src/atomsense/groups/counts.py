@@ -11,15 +11,19 @@ GROUP = pl.Enum(GROUPS)
 ATOMS_AT_ONCE = 1_000_000
 
 
+def words(names: pl.Expr) -> pl.Expr:
+    return names.str.to_lowercase().str.split(" ")
+
+
 def _field(key: pl.Expr, terms: pl.LazyFrame) -> pl.LazyFrame:
     return terms.select("row", key=key).drop_nulls()
 
 
 def _ngrams(length: int, terms: pl.LazyFrame) -> pl.LazyFrame:
-    words = terms.select("row", key=pl.col("name").str.to_lowercase().str.split(" ")).explode("key")
+    split = terms.select("row", key=words(pl.col("name"))).explode("key")
     following = (pl.col("key").shift(-offset) for offset in range(length))
     within_name = pl.col("row") == pl.col("row").shift(1 - length)
-    return words.with_columns(key=pl.concat_str(following, separator=" ")).filter(within_name).unique()
+    return split.with_columns(key=pl.concat_str(following, separator=" ")).filter(within_name).unique()
 
 
 def _parentheses(terms: pl.LazyFrame) -> pl.LazyFrame:

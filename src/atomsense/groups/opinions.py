@@ -25,6 +25,7 @@ class Panel:
                 "context": 2 * known_source.cast(pl.Int32) + terms["hierarchy"].is_not_null().cast(pl.Int32),
                 "waterfall": waterfall["group"],
                 "step": waterfall["step"],
+                "grounds": waterfall["grounds"],
                 "waterfall_evidence": waterfall["evidence"],
                 "network": network["group"],
                 "delta": network["delta"],

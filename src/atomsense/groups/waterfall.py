@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from atomsense.groups.counts import FEATURES, count, look_up
+from atomsense.groups.counts import FEATURES, count, look_up, words
 from atomsense.progress import progress
 from atomsense.storage import read_manifest, stored
 
@@ -17,6 +17,8 @@ SURE_STEPS = {1: "source", 2: "source_concept", 3: "name", 4: "trigram", 5: "par
 VOTING_STEPS = {6: (("trigram", "word", "source"), 3), 7: (("bigram", "word", "source"), 1)}
 STEP_NAMES = SURE_STEPS | {6: "trigram vote", 7: "bigram vote"}
 LAST_RESORT = "DISO"
+# What an answer rests on. One step's votes range from nearly sure to a guess, and calibration tells them apart.
+GROUNDS = pl.Enum([*SURE_STEPS.values(), "n-grams", "all words", "some words", "source alone", "nothing"])
 
 SHARE = pl.col("atoms") / pl.col("total")
 
@@ -62,20 +64,24 @@ class Waterfall:
         self._table = cache(lambda name: pl.read_parquet(folder / f"{name}.parquet", glob=False).rechunk())
 
     def predict(self, terms: pl.DataFrame) -> pl.DataFrame:
-        """`group`, `step` and `evidence` for each of some tidy, named terms."""
+        """`group`, `step`, `grounds` and `evidence` for each of some tidy, named terms."""
         left = terms.with_row_index("row")
         answers = []
         for step in self.order:
             features, fewest_words = VOTING_STEPS.get(step) or ([SURE_STEPS[step]], 1)
             for feature in features:
-                eligible = left.filter(pl.col("name").str.count_matches(" ", literal=True) + 1 >= fewest_words)
+                eligible = left.filter(words(pl.col("name")).list.len() >= fewest_words)
                 found = self._sure(feature, eligible) if step in SURE_STEPS else self._vote(feature, eligible)
                 answers.append(found.with_columns(step=step))
                 left = left.join(found, on="row", how="anti", maintain_order="left")
-        answers.append(left.select("row", group=pl.lit(LAST_RESORT), why=pl.lit("no step could decide"), step=7))
+        fallback = {"group": LAST_RESORT, "grounds": "nothing", "why": "no step could decide", "step": 7}
+        answers.append(left.select("row", *(pl.lit(value).alias(name) for name, value in fallback.items())))
         answered = pl.concat(answers, how="vertical_relaxed").sort("row")
         return answered.select(
-            pl.col("group").cast(pl.String), "step", evidence=pl.format("step {}: {}", "step", "why")
+            pl.col("group").cast(pl.String),
+            "step",
+            pl.col("grounds").cast(GROUNDS),
+            evidence=pl.format("step {}: {}", "step", "why"),
         )
 
     def rules(self) -> pl.DataFrame:
@@ -86,26 +92,31 @@ class Waterfall:
         return rules.sort("source", "atoms", "parenthesis", descending=[False, True, False])
 
     def _trusted(self, feature: str) -> pl.Expr:
-        return (self.settings["threshold"] <= SHARE) & (pl.col("total") >= self.settings["min_support"][feature])
+        return SHARE.ge(self.settings["threshold"]) & pl.col("total").ge(self.settings["min_support"][feature])
 
     def _sure(self, feature: str, terms: pl.DataFrame) -> pl.DataFrame:
         """Where a term's keys disagree, the purest wins, and then the commonest."""
         matches = look_up(feature, self._table(feature), terms).filter(self._trusted(feature))
         best = matches.sort(SHARE, "total", "key", descending=True).unique("row", keep="first")
         why = feature.replace("_", " ") + " '{}' is {} in {} of {} atoms"
-        return best.select("row", "group", why=pl.format(why, "key", "group", "atoms", "total"))
+        return best.select(
+            "row", "group", grounds=pl.lit(feature), why=pl.format(why, "key", "group", "atoms", "total")
+        )
 
     def _vote(self, feature: str, terms: pl.DataFrame) -> pl.DataFrame:
         """Add the source's shares to those of the known keys, if there are any. A tie decides nothing."""
         votes = look_up(feature, self._table(feature), terms)
-        voters = "source"
+        voters, grounds = "source", pl.lit("source alone")
         if feature != "source":
-            known = terms.join(votes, on="row", how="semi")
+            known = terms.join(votes.group_by("row").agg(keys=pl.n_unique("key")), on="row")
             votes = pl.concat([votes, look_up("source", self._table("source"), known)])
-            voters = f"{feature}s and source"
+            voters, grounds = f"{feature}s and source", pl.lit("n-grams")
+        if feature == "word":
+            wholly = known.filter(pl.col("keys") == words(pl.col("name")).list.n_unique())["row"].implode()
+            grounds = pl.when(pl.col("row").is_in(wholly)).then(pl.lit("all words")).otherwise(pl.lit("some words"))
         score = pl.col("score")
         # Rounding keeps the order of a sum from breaking a tie.
         scores = votes.group_by("row", "group").agg(score=SHARE.sum().round(9))
         top = scores.with_columns(total=score.sum().over("row")).filter(score == score.max().over("row"))
         why = pl.format(f"{{}} scores {{}} of {{}} from {voters}", "group", score.round(2), pl.col("total").round(2))
-        return top.filter(pl.len().over("row") == 1).select("row", "group", why=why)
+        return top.filter(pl.len().over("row") == 1).select("row", "group", grounds=grounds, why=why)

@@ -1,11 +1,13 @@
 """Run suites, and say what failed."""
 
 import tempfile
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import great_expectations as gx
+import polars as pl
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
@@ -50,10 +52,12 @@ def run_suites(suites: list[Suite], data_docs: Path | None = None) -> list[Findi
             validation = gx.ValidationDefinition(
                 name=suite.name,
                 data=tables.add_dataframe_asset(suite.name).add_batch_definition_whole_dataframe("all"),
-                suite=context.suites.add(gx.ExpectationSuite(suite.name, list(suite.expectations))),
+                suite=context.suites.add(gx.ExpectationSuite(suite.name, list(map(copy, suite.expectations)))),
             )
+            # Data Docs paste unexpected values into their pages unescaped.
+            as_text = suite.table.with_columns(pl.col(pl.String).str.replace_all("<", "&lt;", literal=True))
             results = context.validation_definitions.add(validation).run(
-                batch_parameters={"dataframe": suite.table.to_pandas()},
+                batch_parameters={"dataframe": as_text.to_pandas()},
                 result_format={"result_format": "SUMMARY", "partial_unexpected_count": SAMPLE_ROWS},
             )
             findings += sorted((_finding(suite, result) for result in results.results), key=str)

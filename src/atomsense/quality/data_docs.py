@@ -46,6 +46,8 @@ def publish(site: Path, out: Path) -> None:
             soup = BeautifulSoup(page.read_text("utf-8"), "html.parser")
             for tag in soup.select("script, link, img, .collapse, [data-toggle=collapse], .ge-graph"):
                 tag.decompose()
+            for link in soup.select("a"):
+                link.unwrap()
             body = "".join(map(str, soup.select(".ge-section")))
             (folder / f"{suite.name}.html").write_text(PAGE.format(title=escape(suite.name), body=body), "utf-8")
             links.append(f'<li><a href="{quote(suite.name)}.html">{escape(suite.name)}</a></li>')

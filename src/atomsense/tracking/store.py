@@ -3,6 +3,7 @@
 import logging
 import os
 import sqlite3
+import warnings
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,9 @@ _SERVER = os.environ.get("MLFLOW_TRACKING_URI")  # read early, since MLflow itse
 @cache
 def connect() -> MlflowClient:
     logging.getLogger("mlflow").setLevel(logging.ERROR)
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    # Both hints are about inferring a signature, and ours are explicit.
+    warnings.filterwarnings("ignore", ".*(Add type hints|An input example was not provided)")
     if not _SERVER:
         database = _root() / DATABASE
         with lock("store"):
