@@ -14,7 +14,11 @@ stages:
       desc: Write an open release as RRF, if it is one
       cmd: atomsense stage opendata ${key}
       deps:
-        - src/atomsense/opendata
+        - src/atomsense/opendata/labels.py
+        - src/atomsense/opendata/merging.py
+        - src/atomsense/opendata/releases.py
+        - src/atomsense/opendata/type_rules.tsv
+        - src/atomsense/opendata/vocabularies.py
       params:
         - releases.${key}.source
       outs:
@@ -46,15 +50,16 @@ stages:
         - reports/checks/releases/${key}.json
         - reports/data_docs/releases/${key}
 
-  earliest-release:
-    desc: Wait for every check, then point at the first release, so that adding one reruns nothing built on it
-    cmd: atomsense stage earliest-release
+  endpoints:
+    desc: Wait for every check, then point at the first and last release, since this file cannot index a list
+    cmd: atomsense stage endpoints
     deps:
       - data/releases
       - reports/checks/releases
     params: [releases]
     outs:
       - data/earliest/release.json
+      - data/newest/release.json
 
   words:
     cmd: atomsense stage words
@@ -95,7 +100,7 @@ stages:
         - reports/data_docs/embeddings/${key}
 
   earliest-embeddings:
-    desc: The same for embeddings
+    desc: Point at the first embeddings, so that adding a release does not tune again
     cmd: atomsense stage earliest-embeddings
     deps:
       - data/embeddings
@@ -195,6 +200,66 @@ stages:
       - reports/plots
     metrics:
       - reports/metrics
+
+  concepts:
+    desc: The newest release's names and relations, for word senses
+    cmd: atomsense stage concepts
+    deps:
+      - data/newest/release.json
+      - src/atomsense/senses/concepts.py
+      - src/atomsense/senses/graph.py
+      - src/atomsense/senses/lexicon.py
+      - src/atomsense/senses/tokens.py
+    params: [senses.preferred_source]
+    outs:
+      - models/senses/index
+
+  benchmarks:
+    cmd: atomsense stage benchmarks
+    deps:
+      - models/senses/index
+      - src/atomsense/formats/wsd.py
+      - src/atomsense/opendata/acronyms.py
+      - src/atomsense/senses/tagger.py
+    params: [senses.corpus, senses.msh_wsd, senses.nlm_wsd]
+    outs:
+      - data/benchmarks.parquet
+      - reports/checks/senses/benchmarks.json
+      - reports/data_docs/senses/benchmarks
+
+  learn-senses:
+    cmd: atomsense stage learn-senses
+    deps:
+      - data/benchmarks.parquet
+      - models/senses/index
+      - models/encoder
+      - src/atomsense/senses
+    params: [senses.corpus, senses.pagerank, seed]
+    outs:
+      - models/senses/learnt
+
+  register-senses:
+    cmd: atomsense stage register-senses
+    always_changed: true
+    deps:
+      - models/senses/index
+      - models/senses/learnt
+      - models/encoder
+    outs:
+      - models/senses/registered.json
+
+  evaluate-senses:
+    cmd: atomsense stage evaluate-senses
+    deps:
+      - models/senses/registered.json
+      - data/benchmarks.parquet
+      - src/atomsense/senses
+      - src/atomsense/report/sense_tables.py
+    outs:
+      - reports/senses/answers.parquet
+      - reports/senses/tables
+    metrics:
+      - reports/senses/metrics
 
 plots:
   - Network accuracy by delta:

@@ -51,3 +51,11 @@ calibration:
 slices:
   mesh: {source: MSH}
   mesh_descriptors: {source: MSH, code_prefix: D}
+
+senses:
+  corpus: open-medline # or unlabelled text: a file or folder of MEDLINE XML, JSON Lines or plain text
+  preferred_source: MSH
+  pagerank: {window: 2, depth: 1, relations: [PAR/CHD, RB/RN, SIB, RO]}
+  # The folders of the licensed benchmarks, if you have them.
+  msh_wsd: null
+  nlm_wsd: null

@@ -69,9 +69,14 @@ def word2vec(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def params(bert, word2vec):
+def corpus(tmp_path_factory):
+    return invented.corpus(tmp_path_factory.mktemp("corpus") / "abstracts.txt")
+
+
+@pytest.fixture(scope="session")
+def params(bert, word2vec, corpus):
     encoders = {"transformer": str(bert), "words": str(word2vec)}
-    return Params(encoders=encoders, network={"hidden": 64, "learning_rate": 0.01})
+    return Params(encoders=encoders, network={"hidden": 64, "learning_rate": 0.01}, senses={"corpus": str(corpus)})
 
 
 @pytest.fixture(scope="session")

@@ -11,10 +11,31 @@ NOUNS = {
     "LIVB": ["bacillus", "moth", "fern", "yeast"],
 }
 TOPS = {"CHEM": "Substances", "DISO": "Findings", "ANAT": "Structures", "LIVB": "Organisms"}
-ADJECTIVES = "red blue pale minor major upper lower wild common rare giant early late".split()
+ADJECTIVES = [
+    "red",
+    "blue",
+    "pale",
+    "minor",
+    "major",
+    "upper",
+    "lower",
+    "wild",
+    "common",
+    "rare",
+    "giant",
+    "early",
+    "late",
+]
 VOCABULARY = sorted(
     {*ADJECTIVES, *(noun for nouns in NOUNS.values() for noun in nouns), *map(str.lower, TOPS.values())}
 )
+# Two pairs of concepts that share initials, and the words of the texts about each.
+TOPICS = {
+    "BF1": (["blue fever", "chill"], "DISO", "cough ward patient nurse sneezing"),
+    "BF2": (["bog fern", "chill"], "LIVB", "marsh leaf soil spore garden"),
+    "RS1": (["red salt"], "CHEM", "flask crystal solvent beaker powder"),
+    "RS2": (["rash syndrome"], "DISO", "itch skin cream blister scratch"),
+}
 
 
 def conso(cui, aui, name, sab="SRC1", scui="", sdui="", code="NOCODE", lat="ENG", suppress="N"):
@@ -59,5 +80,21 @@ def release(folder: Path, generation: int):
             atoms.append(conso(f"K{number}", f"A{number}x{index}", name, source, f"M{number}", code=f"D{number}"))
         if source == "MSH" and number % 2:
             paths.append(hier(f"A{number}x0", f"AROOT.A{group}", "MSH"))
+    for concept, (names, group, _) in TOPICS.items():
+        atoms += [conso(concept, f"{concept}x{i}", name, "MSH", concept, code=concept) for i, name in enumerate(names)]
+        types.append(sty(concept, TYPES[group]))
+    relations = [rel(f"K{number}", "PAR", f"K{number // 5}") for number in range(1, 240)]
     sources = [sab("MSH", "Common subjects", "2020AA"), sab("DRUGS", "Acid list", "2020AA")]
-    return write(folder, MRCONSO=atoms, MRSTY=types, MRHIER=paths, MRSAB=sources)
+    return write(folder, MRCONSO=atoms, MRSTY=types, MRHIER=paths, MRSAB=sources, MRREL=relations)
+
+
+def corpus(path: Path):
+    """An abstract on each line. Every tenth defines an acronym."""
+    rng, lines = random.Random(0), []
+    for number in range(400):
+        concept = rng.choice(list(TOPICS))
+        (name, *_), _, topic = TOPICS[concept]
+        before, after = (" ".join(rng.sample(topic.split(), 2)) for _ in range(2))
+        lines.append(f"The {before} of {name}{f' ({concept[:2]})' * (number % 10 == 0)} was seen with {after}.\n")
+    path.write_text("".join(lines))
+    return path

@@ -10,6 +10,7 @@ from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
 REPOSITORY = Path(__file__).parents[1]
+LOOKS_AT_THE_REGISTRY = {"register", "register-senses"}
 
 
 class Project:
@@ -18,13 +19,13 @@ class Project:
 
     @classmethod
     def create(cls, root, params, releases):
-        """The repository's own pipeline and settings, with only the releases and the model names changed."""
+        """The repository's own pipeline, with only the releases, the model names and the corpus changed."""
         shutil.copytree(REPOSITORY / "src", root / "src", ignore=shutil.ignore_patterns("__pycache__"))
         (root / ".dvc").mkdir()
         for name in ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
             shutil.copy(REPOSITORY / name, root / name)
         project = cls(root)
-        project.edit(encoders=params.encoders.model_dump())
+        project.edit(encoders=params.encoders.model_dump(), senses={"corpus": params.senses.corpus})
         project.list_releases(releases)
         project.run("git init --quiet")
         project.run("git config user.name Test")

@@ -1,8 +1,8 @@
-"""Semantic groups for new UMLS atoms.
+"""Semantic groups for new UMLS atoms, and senses for ambiguous words.
 
 >>> import atomsense
->>> model = atomsense.load()
->>> model.predict(["aspirin"])  # doctest: +SKIP
+>>> atomsense.load("semantic-groups").predict(["aspirin"])
+>>> atomsense.load("word-senses").annotate("She caught a cold.")
 """
 
 import os

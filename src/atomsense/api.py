@@ -3,63 +3,118 @@
 import tempfile
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from atomsense.errors import InputError
-from atomsense.groups import model as group_model
-from atomsense.groups.model import GroupModel
-from atomsense.storage import kind_of, require_replaceable
+from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
+from atomsense.storage import assemble, kind_of, require_replaceable
 
 if TYPE_CHECKING:
+    from atomsense.groups.model import GroupModel
     from atomsense.params import Params
+    from atomsense.senses.model import SenseModel
 
 Location = str | PathLike[str]
 
 
-def load(model: Location | None = None) -> GroupModel:
-    """A model from a folder or an MLflow URI. The default is the project's champion, or else its challenger."""
-    return GroupModel(locate(model))
+def load(model: Location = GROUPS_MODEL) -> Any:
+    """A `GroupModel` or a `SenseModel`, from a folder, an MLflow URI or a registered name.
+
+    A name, `semantic-groups` or `word-senses`, means its champion, or its challenger before the first promotion.
+    """
+    folder = locate(model)
+    return load_senses(folder) if kind_of(folder) == MODEL_KINDS[SENSES_MODEL] else load_groups(folder)
 
 
-def locate(model: Location | None) -> Path:
-    if model is None or (":/" in str(model) and not Path(model).exists()):
+def load_groups(model: Location | None = None) -> "GroupModel":
+    folder = locate(model or GROUPS_MODEL, GROUPS_MODEL)
+    from atomsense.groups.model import GroupModel
+
+    return GroupModel(folder)
+
+
+def load_senses(model: Location | None = None) -> "SenseModel":
+    folder = locate(model or SENSES_MODEL, SENSES_MODEL)
+    from atomsense.senses.model import SenseModel
+
+    return SenseModel(folder)
+
+
+def locate(model: Location, name: str = GROUPS_MODEL) -> Path:
+    """The local folder of a model. A bare alias such as `@challenger` is one of the registered model `name`."""
+    folder, uri = Path(model), str(model)
+    if not folder.exists():
+        if uri not in MODEL_KINDS and ":/" not in uri and not uri.startswith("@"):
+            raise InputError(f"{folder}: no such model folder.")
         from atomsense.tracking import registry
 
-        model = registry.fetch(str(model or registry.default_uri(registry.GROUPS_MODEL)))
-    folder = Path(model)
-    if not folder.exists():
-        raise InputError(f"{folder}: no such model folder.")
+        uri = f"models:/{name}{uri}" if uri.startswith("@") else uri
+        folder = registry.fetch(registry.default_uri(uri) if uri in MODEL_KINDS else uri)
     return folder / "artifacts/model" if (folder / "MLmodel").exists() else folder
 
 
 def train(
-    release: Location, out: Location, previous: Location | None = None, params: "Params | Location | None" = None
-) -> GroupModel:
-    """Train a semantic-group model outside DVC, without tuning, and save it as the folder `out`.
+    release: Location,
+    out: Location,
+    previous: Location | None = None,
+    params: "Params | Location | None" = None,
+    task: str = "groups",
+    corpus: Location | None = None,
+) -> Any:
+    """Train a model outside DVC, without tuning, and save it as the folder `out`.
 
-    `previous` is the release before, whose successor's new atoms then calibrate the model. `params` is a file
-    like params.yaml, whose `releases` are not used.
+    For the task `groups`, `previous` is the release before, and the atoms that are new since then calibrate the
+    model. For `senses`, `corpus` is unlabelled text. `params` is a file like params.yaml; its `releases` are not used.
     """
     from atomsense.embeddings.transformer import save_encoder
-    from atomsense.groups.study import Study
     from atomsense.params import Params, read_params
 
-    out = Path(out).resolve()
+    if task not in ("groups", "senses") or (corpus if task == "groups" else previous):
+        raise InputError(
+            "The task is either groups, which can take a previous release, or senses, which can take a corpus."
+        )
+    if corpus and not Path(corpus).exists():
+        raise InputError(f"{corpus}: no such file or folder.")
+    out, kind = Path(out).resolve(), MODEL_KINDS[GROUPS_MODEL if task == "groups" else SENSES_MODEL]
     params = params if isinstance(params, Params) else read_params(Path(params) if params else None)
-    require_replaceable(out, group_model.KIND)
+    require_replaceable(out, kind)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as scratch:
-        releases = validate(Path(release), Path(previous) if previous else None, params, Path(scratch))
-        study = Study(Path(scratch), releases, params.sampling)
-        save_encoder(params.encoders.transformer, params.encoders.max_tokens, study.encoders / "encoder")
-        study.prepare_words(params.encoders.words)
-        for name in releases:
-            study.embed(name)
-            study.fit_waterfall(name, params.waterfall)
-            study.fit_network(name, params.network)
-            study.calibrate(name, params.calibration)
-        group_model.assemble(study.parts(study.newest), study.facts(study.newest), out)
-    return GroupModel(out)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
+        scratch = Path(temporary)
+        releases = validate(Path(release), Path(previous) if previous else None, params, scratch)
+        save_encoder(params.encoders.transformer, params.encoders.max_tokens, scratch / "models/encoder")
+        if task == "groups":
+            assemble(kind, *_train_groups(releases, params, scratch), out)
+        else:
+            assemble(kind, *_train_senses(releases, str(corpus or params.senses.corpus), params, scratch), out)
+    return load(out)
+
+
+def _train_groups(releases: dict[str, Path], params: "Params", scratch: Path) -> tuple[dict[str, Path], dict[str, Any]]:
+    from atomsense.groups.study import Study
+
+    study = Study(scratch, releases, params.sampling)
+    study.prepare_words(params.encoders.words)
+    for name in releases:
+        study.embed(name)
+        study.fit_waterfall(name, params.waterfall)
+        study.fit_network(name, params.network)
+        study.calibrate(name, params.calibration)
+    return study.parts(study.newest), study.facts(study.newest)
+
+
+def _train_senses(
+    releases: dict[str, Path], corpus: str, params: "Params", scratch: Path
+) -> tuple[dict[str, Path], dict[str, Any]]:
+    from atomsense.opendata.abstracts import corpus_path
+    from atomsense.release.tables import Release
+    from atomsense.senses.study import SenseStudy
+
+    ((name, folder),) = releases.items()
+    study = SenseStudy(scratch)
+    study.build_index(Release(folder), params.senses.preferred_source)
+    study.learn(corpus_path(corpus), params.senses.pagerank, params.seed)
+    return study.parts, study.facts(name, corpus)
 
 
 def validate(

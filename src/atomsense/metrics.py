@@ -8,6 +8,11 @@ from scipy.special import bdtr
 CALIBRATION_BINS = 10
 
 
+def reported(confidence: pl.Expr) -> pl.Expr:
+    """Four decimals, rounded down so that no doubtful answer claims certainty."""
+    return ((confidence * 10_000 + 1e-6).floor() / 10_000).round(4)
+
+
 def per_class(truth: pl.Series, predicted: pl.Series) -> pl.DataFrame:
     """Atoms, precision, recall and F1 of each class that occurs in `truth`."""
     pairs = pl.DataFrame({"label": truth, "predicted": predicted})
@@ -38,6 +43,14 @@ def calibration_error(confidence: ArrayLike, right: ArrayLike) -> float:
     confidence = np.asarray(confidence, float)
     bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, confidence - np.asarray(right, float))).sum() / len(bins))
+
+
+def bootstrap_interval(right: ArrayLike, cases: ArrayLike, resamples: int = 2000) -> tuple[float, float]:
+    """A 95% interval for accuracy, by resampling clusters with their numbers of right answers and of cases."""
+    right, cases = np.asarray(right), np.asarray(cases)
+    picks = np.random.default_rng(0).integers(len(cases), size=(resamples, len(cases)))
+    low, high = np.quantile(right[picks].sum(1) / cases[picks].sum(1), [0.025, 0.975])
+    return float(low), float(high)
 
 
 def mcnemar(only_first: int, only_second: int) -> float:

@@ -11,10 +11,11 @@ from atomsense.groups.calibration import CalibrationSettings
 from atomsense.groups.evaluation import Slice
 from atomsense.groups.network_settings import NetworkSettings
 from atomsense.groups.sampling import Sampling
-from atomsense.groups.study import OPEN_MEDLINE
 from atomsense.groups.waterfall import WaterfallSettings
+from atomsense.opendata.abstracts import OPEN_MEDLINE
 from atomsense.quality.limits import Limits
 from atomsense.release.ingest import Filters
+from atomsense.senses.settings import PageRankSettings
 
 NO_RELEASE = "none"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
@@ -39,6 +40,14 @@ class Tuning(_Section):
     trials: int = Field(default=6, ge=0)
 
 
+class Senses(_Section):
+    corpus: str = OPEN_MEDLINE
+    preferred_source: str = "MSH"
+    pagerank: PageRankSettings = PageRankSettings()
+    msh_wsd: str | None = None
+    nlm_wsd: str | None = None
+
+
 class Params(_Section):
     releases: dict[Name, ReleaseEntry] = {}
     encoders: EncoderNames = EncoderNames()
@@ -51,6 +60,7 @@ class Params(_Section):
     tuning: Tuning = Tuning()
     calibration: CalibrationSettings = CalibrationSettings()
     slices: dict[Name, Slice] = {}
+    senses: Senses = Senses()
 
     @property
     def sampling(self) -> Sampling:

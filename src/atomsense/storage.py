@@ -76,9 +76,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def copy(source: Path, target: Path) -> None:
-    """Copy a folder without its permissions, since DVC may have made its files read-only."""
-    shutil.copytree(source, target, copy_function=shutil.copyfile)
+def assemble(kind: str, parts: dict[str, Path], facts: dict[str, Any], out: Path) -> None:
+    """Copy stored folders into one. Permissions are not copied, since DVC may have made files read-only."""
+    with stored(out, kind, **facts) as (folder, _):
+        for name, part in parts.items():
+            shutil.copytree(part, folder / name, copy_function=shutil.copyfile)
 
 
 def read_json(path: Path) -> Any:

@@ -60,7 +60,7 @@ def test_encoders_do_not_share_a_cache(tmp_path):
 
 
 def test_the_encoder_and_the_training_loop_import_on_a_bare_host():
-    absent = "polars pandas scipy gensim mlflow optuna pydantic platformdirs".split()
+    absent = ["polars", "pandas", "scipy", "gensim", "mlflow", "optuna", "pydantic", "platformdirs"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
     code += "import atomsense.embeddings.transformer, atomsense.groups.network"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

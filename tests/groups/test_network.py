@@ -1,5 +1,4 @@
 from contextlib import contextmanager
-
 from dataclasses import replace
 
 import numpy as np

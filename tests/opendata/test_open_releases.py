@@ -23,7 +23,7 @@ SNAPSHOT = {
         'D2\tBlue Fever\t"Fever,\tBlue|Azure Fever"\tC01.100\n'
         "D3\tProteins\t\tD12\n"
         "D5\tPhysics\t\tG01\n"
-        "D4\tGreen Fever\t\tC01.200|C01.300|G01.400\n"
+        "D4\tGreen Fever\t\tC01.200|G01.300|G01.400\n"
     ),
     "mesh_supp_id_label_mappings.tsv": "C1\tABC protein\t\tD3\n",
     "mesh_mappings.tsv": "MESH\tC1\tABC protein\tHGNC\t5\tABC\n",
@@ -66,7 +66,7 @@ def test_concepts_groups_and_hierarchy(release):
         "blue¦fever": ("MESH:D2", "DISO", "fevers"),
         "Proteins": ("MESH:D3", "CHEM", "Proteins"),
         "Physics": ("MESH:D5", "PHEN", "Physics"),
-        # Two of its three trees are diseases, and two diseases point at it, so neither is merged.
+        # One tree of diseases makes it one. Two diseases point at it, so neither is merged.
         "Green Fever": ("MESH:D4", "DISO", "Infections"),
         "green fever 2": ("DOID:8", "DISO", "fevers"),
         "green fever 1": ("DOID:7", "DISO", "fevers"),
@@ -93,7 +93,8 @@ def test_the_rules_use_real_types_and_reach_every_group():
 
 
 def test_medline_markup_and_sections():
-    xml = b"""<Set><PubmedArticle><MedlineCitation><PMID>1</PMID><Article><ArticleTitle>On <i>E. coli</i>.</ArticleTitle>
+    xml = b"""<Set><PubmedArticle><MedlineCitation><PMID>1</PMID><Article>
+    <ArticleTitle>On <i>E. coli</i>.</ArticleTitle>
     <Abstract><AbstractText>p &lt; 1</AbstractText><AbstractText>Done.</AbstractText></Abstract>
     </Article></MedlineCitation></PubmedArticle></Set>"""
     assert list(read_citations(io.BytesIO(xml))) == [Citation("1", "On E. coli.", "p < 1 Done.")]

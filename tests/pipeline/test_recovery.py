@@ -9,7 +9,7 @@ import time
 
 import invented
 import pytest
-from projects import Project
+from projects import LOOKS_AT_THE_REGISTRY, Project
 
 
 @pytest.fixture(scope="module")
@@ -40,14 +40,14 @@ def test_a_single_release_reports_validation_figures(finished):
 
 def test_a_changed_parameter_reruns_only_what_depends_on_it(project):
     project.edit(waterfall={"threshold": 0.9})
-    assert project.repro() == {"waterfall@r0", "calibrate@r0", "register", "report"}
+    assert project.repro() == {"waterfall@r0", "calibrate@r0", "report", *LOOKS_AT_THE_REGISTRY}
     assert_serves(project, 2)
 
 
 def test_a_renamed_folder(finished, project):
     hidden = finished.root.rename(finished.root.with_name("gone"))
     try:
-        assert project.repro() == {"register"}
+        assert project.repro() == LOOKS_AT_THE_REGISTRY
         assert_serves(project, 1)
     finally:
         hidden.rename(finished.root)
@@ -60,7 +60,7 @@ def test_a_pull_beside_an_empty_registry(project, tmp_path):
     project.run(f"git clone --quiet . {tmp_path / 'clone'}")
     clone = Project(tmp_path / "clone")
     clone.run("dvc pull")
-    assert clone.repro() == {"register"}
+    assert clone.repro() == LOOKS_AT_THE_REGISTRY
     assert_serves(clone, 1)
 
 
@@ -100,3 +100,14 @@ def test_a_hard_failure_in_any_release_stops_all_training(tmp_path, params):
     assert not (project.root / "models/words").exists()
     (failed,) = (run for run in project.runs("data-quality") if run.info.status == "FAILED")
     assert project.client.list_artifacts(failed.info.run_id, "data_docs")
+
+
+def test_senses_are_evaluated_from_the_registry_without_the_benchmarks_text(finished):
+    runs = {run.info.run_name: run for run in finished.runs("word-senses")}
+    assert {f"acronyms: {method}" for method in ("combined", "pagerank SIB", "auto-subset", "chance")} < runs.keys()
+    combined = runs["acronyms: combined"].data
+    assert combined.params["model"] == "models:/word-senses/1"
+    assert {value for key, value in combined.metrics.items() if key.endswith("accuracy")} == {1}
+    assert finished.runs("word-senses-training")[0].data.params["documents"] == str(400 - 40)
+    assert finished.aliases("word-senses") == {"challenger": 1}
+    assert "\tBF2\t" in finished.run("atomsense annotate marsh-leaf-chill")

@@ -6,7 +6,7 @@ import sys
 
 import polars as pl
 import pytest
-from projects import Project
+from projects import LOOKS_AT_THE_REGISTRY, Project
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +19,15 @@ def project(tmp_path_factory, params):
 
 
 def test_a_new_release_costs_only_its_own_work(project):
-    own = "opendata ingest validate embed waterfall network calibrate evaluate".split()
-    summaries = {"earliest-release", "earliest-embeddings", "register", "report"}
+    own = ["opendata", "ingest", "validate", "embed", "waterfall", "network", "calibrate", "evaluate"]
+    summaries = {"endpoints", "earliest-embeddings", "register", "report"}
+    summaries |= {"concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses"}
     assert project.ran_for_the_sixth == {f"{stage}@r5" for stage in own} | summaries
 
 
 def test_a_second_run_only_looks_at_the_registry(project):
     before = len(project.runs("semantic-groups-training"))
-    assert project.repro() == {"register"}
+    assert project.repro() == LOOKS_AT_THE_REGISTRY
     assert len(project.runs("semantic-groups-training")) == before
 
 
@@ -83,7 +84,8 @@ def test_the_pyfunc_answers_as_the_command_line_does(project):
     code = (
         "import mlflow, pandas\n"
         "model = mlflow.pyfunc.load_model('models:/semantic-groups@challenger')\n"
-        "print(model.predict(pandas.DataFrame({'name': ['wild moth']}), {'method': 'network'}).to_json(orient='records'))"
+        "answers = model.predict(pandas.DataFrame({'name': ['wild moth']}), {'method': 'network'})\n"
+        "print(answers.to_json(orient='records'))"
     )
     (served,) = json.loads(subprocess.check_output([sys.executable, "-c", code], cwd=project.root))
     command = ["atomsense", "predict", "wild moth", "--method", "network", "--format", "jsonl"]

@@ -34,7 +34,7 @@ def test_a_sound_pair_passes(release):
 
 def test_a_failure_names_the_expectation_and_sample_rows(release):
     findings = run_suites(release_suites(release("a", 0, conso("K1", "A5x0", "twin")), None, Limits()))
-    with pytest.raises(InputError, match=r"(?s)expect_column_values_to_be_unique.*2 of 481.*aui='A5x0'.*name='twin'"):
+    with pytest.raises(InputError, match=r"(?s)expect_column_values_to_be_unique.*2 of 487.*aui='A5x0'.*name='twin'"):
         enforce(findings, "a")
 
 
@@ -56,7 +56,7 @@ def test_drift_and_shrinking_are_only_reported(release, capsys):
     )
     suites = release_suites(release("b", 0, *places), release("a", 3), Limits())
     assert unmet(suites, hard=False) == {
-        "The release has not shrunk from 828 atoms",
+        "The release has not shrunk from 834 atoms",
         "Every source was in the previous release",
         "The mix of group has not drifted from the previous release",
     }

@@ -6,17 +6,25 @@ from typing import Annotated
 import typer
 
 from atomsense import __version__
-from atomsense.cli import groups, releases
+from atomsense.cli import groups, releases, senses
 from atomsense.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (groups.predict, groups.rules, releases.ingest, releases.validate, releases.train):
+for command in (
+    groups.predict,
+    groups.rules,
+    senses.annotate,
+    senses.disambiguate,
+    releases.ingest,
+    releases.validate,
+    releases.train,
+):
     app.command()(command)
 
 
 @app.callback(invoke_without_command=True)
 def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
-    """Semantic groups for new UMLS atoms."""
+    """Semantic groups for new UMLS atoms, and senses for ambiguous words."""
     if version:
         print(f"atomsense {__version__}")
         raise typer.Exit

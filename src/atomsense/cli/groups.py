@@ -32,16 +32,16 @@ def predict(
     chunks = read_terms(input) if input else iter([pl.DataFrame({"name": terms})])
     first = next(chunks)  # a bad file is refused before the model loads
 
-    from atomsense.api import load
+    from atomsense.api import load_groups
 
-    predictor = load(model)
+    predictor = load_groups(model)
     write_results((predictor.predict(chunk, method, min_confidence) for chunk in chain([first], chunks)), out, format)
 
 
 def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
     """List the parenthesis rules that step 5 of the waterfall mined."""
-    from atomsense.api import load
+    from atomsense.api import load_groups
     from atomsense.formats.results import check_destination, write_results
 
     format = check_destination(out, format)
-    write_results([load(model).rules()], out, format)
+    write_results([load_groups(model).rules()], out, format)

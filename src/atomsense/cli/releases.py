@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -45,13 +45,17 @@ def validate(
 def train(
     release: Release,
     out: Annotated[Path, Option(help="The model folder to write.")],
-    previous: Previous = None,
+    task: Annotated[Literal["groups", "senses"], Option(help="What the model is for.")] = "groups",
+    previous: Annotated[Path | None, Option(help="For groups: the release before, which calibrates it.")] = None,
+    corpus: Annotated[Path | None, Option(help="For senses: unlabelled text.", show_default="open abstracts")] = None,
     params: ParamsFile = None,
 ) -> None:
-    """Train a semantic-group model outside DVC. The previous release, if given, calibrates it."""
+    """Train a model outside DVC."""
     from atomsense import api
 
-    facts = api.train(release, out, previous, _settings(params)).manifest
+    facts = api.train(release, out, previous, _settings(params), task, corpus).manifest
+    if task == "senses":
+        return notice(f"Saved {out}, learnt from {facts['mentions']:,} mentions in {facts['documents']:,} documents.")
     figures = dict(facts["validation"])
     notice(f"Saved {out}, with sample {facts['sample']}. On {figures.pop('atoms'):,} held-out atoms:")
     for method, scores in figures.items():

@@ -35,9 +35,10 @@ def save_encoder(name: str, max_tokens: int, out: Path) -> None:
 class TransformerEncoder:
     """Loads its weights on first use, so that reading stored embeddings costs no start-up."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, max_tokens: int | None = None) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder, KIND)
+        self.max_tokens: int = max_tokens or self.manifest["max_tokens"]
         self.digest: str = self.manifest["digest"]
         self.width: int = self.manifest["width"]
 
@@ -70,7 +71,7 @@ class TransformerEncoder:
         wrapper, model = _from_pretrained(str(self.folder))
         tokenizer = wrapper.backend_tokenizer
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self.manifest["max_tokens"])
+        tokenizer.enable_truncation(min(self.max_tokens, model.config.max_position_embeddings))
         precision = torch.bfloat16 if hardware.has_bfloat16() else torch.float32
         return tokenizer, model.to(hardware.device(), precision).eval()
 

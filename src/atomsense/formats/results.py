@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -22,24 +23,32 @@ FORMULA = r"^(\s*[=+\-@])"
 NUMBER = r"^[+-]?\d+([.,]\d+)?$"
 
 
-def check_destination(out: Path | None, format: str | None, inputs: Iterable[Path | None] = ()) -> str:
+def check_destination(
+    out: Path | None, format: str | None, inputs: Iterable[Path | None] = (), also: Iterable[str] = ()
+) -> str:
     """The format to write. Called before any slow work, so that a wrong destination costs no time."""
     if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"{out}: is the input, and would be overwritten. Choose another file.")
     format = format or (out.suffix.lower().lstrip(".") if out else "table" if sys.stdout.isatty() else "tsv")
-    allowed = [name for name in WRITERS if name != ("table" if out else "parquet")]
+    allowed = [name for name in (*WRITERS, *also) if name != ("table" if out else "parquet")]
     if format not in allowed:
         raise InputError(f"{out or 'stdout'}: the format must be one of {', '.join(allowed)}.")
     return format
 
 
 def write_results(chunks: Chunks, out: Path | None, format: str) -> None:
-    if out is None:
-        WRITERS[format](chunks, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-        return
-    with staged(out) as draft, draft.open("wb") as file:
+    with destination(out) as file:
         WRITERS[format](chunks, file)
+
+
+@contextmanager
+def destination(out: Path | None) -> Iterator[IO[bytes]]:
+    if out is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:
+        with staged(out) as draft, draft.open("wb") as file:
+            yield file
 
 
 def as_cells(chunk: pl.DataFrame) -> pl.DataFrame:

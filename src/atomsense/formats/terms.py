@@ -1,9 +1,9 @@
 """Tables of terms, read in chunks of rows."""
 
 import csv
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from atomsense.errors import InputError
+from atomsense.formats.json_lines import read_json_table
 from atomsense.formats.text import open_text
 
 # The headers that each field goes by, best first.
@@ -41,7 +42,13 @@ def find_fields(columns: Sequence[str], place: object) -> dict[str, int]:
 
 def read_terms(path: Path) -> Iterator[pl.DataFrame]:
     """At least one chunk, all with the same columns. Text stays text: `NA` is a name and `007` a code."""
-    readers = {".csv": _delimited, ".tsv": _delimited, ".jsonl": _json_lines, ".parquet": _parquet, ".txt": _list}
+    readers: dict[str, Callable[[Path], Iterator[pl.DataFrame]]] = {
+        ".csv": _delimited,
+        ".tsv": _delimited,
+        ".jsonl": partial(read_json_table, chunk_rows=CHUNK_ROWS),
+        ".parquet": _parquet,
+        ".txt": _list,
+    }
     if path.suffix.lower() not in readers:
         raise InputError(f"{path}: terms are read from {', '.join(readers)} files.")
     for chunk in readers[path.suffix.lower()](path):
@@ -100,23 +107,6 @@ def _header(start: list[str], path: Path) -> tuple[int, str, list[str]]:
                 return (number, delimiter, [f"{n}_{i + 1}" if n in names[:i] else n for i, n in enumerate(names)])
     first = start[0].strip()[:200] if start else ""
     raise InputError(f"{path}, line 1: no column is called 'name'. The file starts: {first!r}")
-
-
-def _json_lines(path: Path) -> Iterator[pl.DataFrame]:
-    def records() -> Iterator[dict[str, Any]]:
-        with open_text(path) as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    if line.strip():
-                        yield {**json.loads(line)}
-                except (ValueError, TypeError) as error:
-                    raise InputError(f"{path}, line {number}: is not a JSON object ({error}).") from error
-
-    def text(value: Any) -> str | None:
-        return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-    columns = list(dict.fromkeys(key for record in records() for key in record)) or ["name"]
-    yield from _chunks(([text(record.get(column)) for column in columns] for record in records()), columns)
 
 
 def _parquet(path: Path) -> Iterator[pl.DataFrame]:

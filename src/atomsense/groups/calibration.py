@@ -65,7 +65,9 @@ class Calibration:
     def __init__(self, counts: pl.DataFrame, settings: CalibrationSettings, order: list[int]) -> None:
         self.counts, self._settings = counts, settings
         _, step, grounds, delta = _cells(counts)
-        agree, waterfall_right, network_right = counts.select("agree", "waterfall_right", "network_right").to_numpy().T
+        agree, waterfall_right, network_right = (
+            counts[name].to_numpy() for name in ("agree", "waterfall_right", "network_right")
+        )
         self.by_step = self._fit(step, STEPS, waterfall_right)
         self.by_delta = self._fit(delta, DELTA_BINS, network_right, rising=True)
 

@@ -15,26 +15,22 @@ from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE, Method
 from atomsense.groups.opinions import Panel
 from atomsense.groups.terms import tidy
 from atomsense.groups.waterfall import Waterfall
-from atomsense.storage import copy, read_manifest, stored
+from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS
+from atomsense.metrics import reported
+from atomsense.storage import read_manifest
+from atomsense.tables import as_frame, extended
 
 if TYPE_CHECKING:
     import pandas as pd
 
-KIND = "semantic-group model"
 ROWS_AT_ONCE = 50_000
-
-
-def assemble(parts: dict[str, Path], facts: dict[str, Any], out: Path) -> None:
-    with stored(out, KIND, **facts) as (folder, _):
-        for name, part in parts.items():
-            copy(part, folder / name)
 
 
 class GroupModel:
     """Predicts semantic groups. With `embeddings`, strings that are stored there are not encoded again."""
 
     def __init__(self, folder: Path, embeddings: Path | None = None) -> None:
-        self.manifest = read_manifest(folder, KIND)
+        self.manifest = read_manifest(folder, MODEL_KINDS[GROUPS_MODEL])
         waterfall = Waterfall(folder / "waterfall")
         self.panel = Panel(waterfall, Classifier(folder / "network"), Encoders.open(folder, embeddings))
         self.calibration = Calibration.open(folder / "calibration", waterfall.order)
@@ -51,20 +47,15 @@ class GroupModel:
         """
         if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
-        if isinstance(terms, pl.DataFrame):
-            fields = terms.select(**{field: pl.nth(index) for field, index in _fields(terms.columns).items()})
-            answers = self._answers(fields, Method(method), min_confidence)
-            return terms.rename(_out_of_the_way(terms.columns, answers.columns)).hstack(answers)
-
-        import pandas as pd
-
-        if not isinstance(terms, pd.DataFrame):
-            rows = [terms] if isinstance(terms, str | dict) else list(terms)
-            terms = pd.DataFrame([row if isinstance(row, dict) else {"name": row} for row in rows] or {"name": []})
-        columns = {field: terms.iloc[:, index].convert_dtypes() for field, index in _fields(terms.columns).items()}
-        fields = pl.from_pandas(pd.DataFrame(columns).astype("string"))
-        added = self._answers(fields, Method(method), min_confidence).to_pandas().set_axis(terms.index)
-        return pd.concat([terms.rename(columns=_out_of_the_way(terms.columns, added.columns)), added], axis=1)
+        frame = as_frame(terms, "name")
+        places = find_fields([str(column) for column in frame.columns], "The terms")
+        if isinstance(frame, pl.DataFrame):
+            fields = frame.select(**{field: pl.nth(place) for field, place in places.items()})
+        else:
+            # Whole numbers that pandas holds as floats, beside a missing value, must not gain a ".0".
+            texts = {field: frame.iloc[:, place].convert_dtypes().astype("string") for field, place in places.items()}
+            fields = pl.DataFrame({field: pl.from_pandas(text) for field, text in texts.items()})
+        return extended(frame, self._answers(fields, Method(method), min_confidence))
 
     def rules(self) -> pl.DataFrame:
         """The rules that step 5 of the waterfall mined."""
@@ -75,26 +66,11 @@ class GroupModel:
         named = terms.drop_nulls("name")
         chunks = list(named.iter_slices(ROWS_AT_ONCE)) or [named]
         decided = pl.concat(self.calibration.decide(self.panel.opinions(chunk), method) for chunk in chunks)
-        # Rounded down, so that no answer claims certainty.
-        confidence = (pl.col("confidence") * 10_000).floor() / 10_000
+        confidence = reported(pl.col("confidence"))
         answers = terms.join(decided.with_columns(named["place"]), on="place", how="left", maintain_order="left")
         return answers.select(
             "predicted_group",
-            confidence.round(4),
-            needs_review=(confidence.round(4) < min_confidence).fill_null(True),
+            confidence,
+            needs_review=(confidence < min_confidence).fill_null(True),
             evidence=pl.col("evidence").fill_null("the name is empty"),
         )
-
-
-def _fields(columns: Iterable[Any]) -> dict[str, int]:
-    return find_fields([str(column) for column in columns], "The terms")
-
-
-def _out_of_the_way(columns: Iterable[Any], ours: Iterable[str]) -> dict[str, str]:
-    """New names for the user's columns that bear one of ours."""
-    taken, renamed = set(columns), {}
-    for name in taken.intersection(ours):
-        renamed[name] = f"{name}_input"
-        while renamed[name] in taken:
-            renamed[name] += "_input"
-    return renamed

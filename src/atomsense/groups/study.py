@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from atomsense.embeddings.encoders import Encoders, embed
-from atomsense.formats.text import open_text
+from atomsense.formats.documents import SUFFIXES, read_documents
 from atomsense.groups.calibration import Calibration, CalibrationSettings, read_tally, save_calibration, tally
 from atomsense.groups.evaluation import cross_fitted, summarise
 from atomsense.groups.network_settings import NetworkSettings
@@ -16,7 +16,7 @@ from atomsense.groups.sampling import Sampling
 from atomsense.groups.terms import tidy
 from atomsense.groups.waterfall import Waterfall, WaterfallSettings, fit_waterfall
 from atomsense.locations import cache
-from atomsense.opendata.abstracts import open_abstracts
+from atomsense.opendata.abstracts import corpus_path
 from atomsense.release.tables import Release
 from atomsense.storage import MANIFEST, read_json, staged
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 # Each part is fitted on the whole release, and again without the atoms that imitate a next release.
 WHOLE, IMITATION = "whole", "imitation"
-OPEN_MEDLINE = "open-medline"
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,12 @@ class Study:
         from atomsense.embeddings.word_files import convert_words
         from atomsense.embeddings.word_training import train_words
 
-        path = open_abstracts() if source == OPEN_MEDLINE else Path(source).expanduser()
-        if path.suffix != ".txt":
+        path = corpus_path(source)
+        if not (path.is_dir() or path.name.lower().endswith(SUFFIXES)):
             convert_words(path, self.encoders / "words")
             return
-        with open_text(path) as lines:
-            texts = pl.concat([pl.Series(list(lines), dtype=pl.String), self.atoms(self.earliest)["name"]])
+        corpus = pl.Series((document.text.strip() for document in read_documents(path, by_line=True)), dtype=pl.String)
+        texts = pl.concat([corpus, self.atoms(self.earliest)["name"]])
         train_words(self.sampling.for_words(texts), self.sampling.seed, self.encoders / "words", Path(source).name)
 
     def embed(self, name: str) -> None:

@@ -1,6 +1,7 @@
-"""The open MEDLINE sample as plain text."""
+"""The open MEDLINE sample."""
 
 import gzip
+import json
 from pathlib import Path
 
 from atomsense.formats.medline import read_citations
@@ -9,25 +10,29 @@ from atomsense.opendata.wheels import MEDLINE
 from atomsense.progress import progress
 from atomsense.storage import staged
 
+OPEN_MEDLINE = "open-medline"
 FILES = ("data/pubmed20n0014.xml.gz", "data/pubmed21n1298.xml.gz")
 CITATIONS = 50_788
 
 
-def open_abstracts() -> Path:
-    """A cached text file with a title and its abstract on each line."""
-    path = downloads() / f"{MEDLINE.sha256}.txt"
+def corpus_path(name: str) -> Path:
+    """The user's file or folder, or for `open-medline` a cached JSON Lines file of the citations with abstracts."""
+    if name != OPEN_MEDLINE:
+        return Path(name).expanduser()
+    path = downloads() / f"{MEDLINE.sha256}.jsonl"
     if path.exists():
         return path
     with (
         MEDLINE.open() as wheel,
         staged(path) as draft,
-        draft.open("w", encoding="utf-8") as text,
+        draft.open("w", encoding="utf-8") as lines,
         progress("Reading MEDLINE", CITATIONS) as advance,
     ):
-        for name in FILES:
-            with gzip.open(wheel.open(name)) as xml:
+        for file in FILES:
+            with gzip.open(wheel.open(file)) as xml:
                 for citation in read_citations(xml):  # type: ignore[arg-type]
                     advance(1)
                     if citation.abstract:
-                        print(*citation.title.split(), *citation.abstract.split(), file=text)
+                        text = " ".join([*citation.title.split(), *citation.abstract.split()])
+                        print(json.dumps({"id": citation.pmid, "text": text}), file=lines)
     return path

@@ -1,7 +1,8 @@
 """Derive semantic types from the model-written rules in type_rules.tsv.
 
-A record follows the nearest rule above it on each of its paths. Where the paths lead to several groups, the
-commonest wins, and then the rule that stands first in the table.
+A record follows the nearest rule above it on each of its paths. Where the paths lead to several groups, a
+disorder stays one: MeSH also files Pain under the senses, and an enzyme's deficiency under the enzyme. Otherwise the
+commonest group wins, and then the rule that stands first in the table.
 """
 
 import csv
@@ -49,7 +50,7 @@ def _tree_rule(tree: str) -> list[str]:
 def _of_one_group(branches: tuple[str, ...]) -> tuple[str, ...]:
     ranked = sorted(branches, key=_RANK.__getitem__)
     votes = Counter(GROUP_OF_TYPE[RULES[branch]] for branch in ranked)
-    winners = [group for group, _ in votes.most_common(1)]
+    winners = ["DISO"] if "DISO" in votes else [group for group, _ in votes.most_common(1)]
     return tuple(branch for branch in dict.fromkeys(ranked) if GROUP_OF_TYPE[RULES[branch]] in winners)
 
 

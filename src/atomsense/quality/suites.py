@@ -15,6 +15,8 @@ from atomsense.groups.methods import Method
 from atomsense.quality.limits import Limits
 from atomsense.release.semantic_types import GROUPS
 from atomsense.release.tables import Release
+from atomsense.senses.graph import LINKED
+from atomsense.senses.index import Index
 
 ATOM_COLUMNS = ("aui", "concept", "source", "name", "group")
 WARNING: dict[str, Any] = {"severity": "warning"}
@@ -103,6 +105,51 @@ def prediction_suite(predictions: pl.DataFrame, training: Release, limits: Limit
         ]
     columns = ["aui", "name", *Method, *(f"{method} confidence" for method in Method)]
     return Suite("predictions", _with_overlap(predictions.select(columns), known["aui"]), expectations)
+
+
+def graph_suite(index: Index) -> Suite:
+    linked, parents = index.graph.matrix(LINKED), index.graph.matrix("parents")
+    table = index.concepts.select("concept", "name").with_columns(
+        neighbours=np.diff(linked.indptr),
+        one_way_links=np.diff((linked != linked.T).indptr),
+        parents_that_are_children=np.diff(parents.multiply(parents.T).tocsr().indptr),
+    )
+    expectations = [
+        gxe.ExpectColumnValuesToBeUnique(column="concept", description="Each concept is one node"),
+        _present("name"),
+        gxe.ExpectColumnValuesToBeInSet(column="one_way_links", value_set=[0], description="The graph is undirected"),
+        gxe.ExpectColumnValuesToBeBetween(
+            column="neighbours", min_value=1, mostly=0.5, description="Most concepts have a relation", **WARNING
+        ),
+        gxe.ExpectColumnValuesToBeInSet(
+            column="parents_that_are_children",
+            value_set=[0],
+            mostly=0.99,
+            description="Hardly any two concepts are each other's parent",
+            **WARNING,
+        ),
+    ]
+    return Suite("graph", table, expectations)
+
+
+def benchmark_suite(instances: pl.DataFrame, index: Index) -> Suite:
+    start, end, known = pl.col("start"), pl.col("end"), index.concepts["concept"].implode()
+    tests = {
+        "The target lies inside its text": ((start >= 0) & (start < end) & (end <= pl.col("text").str.len_chars()), {}),
+        "The right sense is a candidate": (pl.col("candidates").list.contains(pl.col("gold")), {}),
+        "No term is both tuned and reported on": (pl.n_unique("part").over("benchmark", "term") == 1, {}),
+        "Each term has two senses or more": (pl.col("candidates").list.len() > 1, WARNING),
+        "The release has the right sense": (pl.col("gold").is_in(known), WARNING),
+    }
+    checked = (test.alias(description) for description, (test, _) in tests.items())
+    expectations = [
+        gxe.ExpectTableRowCountToBeBetween(min_value=1, description="There are instances", **WARNING),
+        *(
+            gxe.ExpectColumnValuesToBeInSet(column=description, value_set=[True], description=description, **severity)
+            for description, (_, severity) in tests.items()
+        ),
+    ]
+    return Suite("benchmarks", instances.select("benchmark", "term", "document", "gold", *checked), expectations)
 
 
 def _present(column: str) -> Expectation:

@@ -24,6 +24,13 @@ class Release:
         """The atoms that passed the filters. `group` is null where the concept has no known type."""
         return pl.scan_parquet(self.folder / "atoms.parquet", glob=False)
 
+    def relations(self) -> pl.LazyFrame:
+        """`relation` is what `other` is to `concept`."""
+        return pl.scan_parquet(self.folder / "relations.parquet", glob=False)
+
+    def definitions(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.folder / "definitions.parquet", glob=False)
+
     def labelled(self) -> pl.DataFrame:
         """The atoms that a model can learn from, with the columns that it needs."""
         return _for_models(self.atoms())

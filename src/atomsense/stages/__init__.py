@@ -9,8 +9,9 @@ from atomsense.errors import InputError
 MODULES = {
     "data": ("start", "opendata", "ingest"),
     "checks": ("validate",),
-    "embeddings": ("earliest-release", "words", "encoder", "embed", "earliest-embeddings"),
+    "embeddings": ("endpoints", "words", "encoder", "embed", "earliest-embeddings"),
     "training": ("tune", "waterfall", "network", "calibrate"),
+    "senses": ("concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses"),
     "results": ("register", "evaluate", "report"),
 }
 

@@ -3,30 +3,25 @@
 from pathlib import Path
 
 from atomsense.embeddings.transformer import save_encoder
-from atomsense.groups.study import OPEN_MEDLINE
-from atomsense.locations import project_root
-from atomsense.stages.project import Project
+from atomsense.stages.project import Project, anchored
 from atomsense.storage import digest_of, write_json
 
-EARLIEST = Path("data/earliest")
+EARLIEST, NEWEST = Path("data/earliest"), Path("data/newest")
 
 
-def earliest_release(project: Project) -> None:
-    name = project.study.earliest
-    write_json(EARLIEST / "release.json", {name: project.study.release(name).digest})
+def endpoints(project: Project) -> None:
+    study = project.study
+    for folder, name in ((EARLIEST, study.earliest), (NEWEST, study.newest)):
+        write_json(folder / "release.json", {name: study.release(name).digest})
 
 
 def words(project: Project) -> None:
-    source = project.params.encoders.words
-    project.study.prepare_words(source if source == OPEN_MEDLINE else str(_anchored(source)))
+    project.study.prepare_words(anchored(project.params.encoders.words))
 
 
 def encoder(project: Project) -> None:
     names = project.params.encoders
-    name = names.transformer
-    if not Path(name).exists() and _anchored(name).exists():
-        name = str(_anchored(name))
-    save_encoder(name, names.max_tokens, project.study.encoders / "encoder")
+    save_encoder(anchored(names.transformer), names.max_tokens, project.study.encoders / "encoder")
 
 
 def embed(project: Project, name: str) -> None:
@@ -41,8 +36,3 @@ def embed(project: Project, name: str) -> None:
 def earliest_embeddings(project: Project) -> None:
     name = project.study.earliest
     write_json(EARLIEST / "embeddings.json", {name: digest_of(project.study.embeddings(name))})
-
-
-def _anchored(path: str) -> Path:
-    """A queued experiment runs in a copy of the project that lacks ignored files, such as models."""
-    return (project_root() or Path()) / Path(path).expanduser()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from atomsense.errors import InputError
 from atomsense.groups.study import Study
+from atomsense.locations import project_root
 from atomsense.params import read_params
 from atomsense.release.tables import Release
 
@@ -22,3 +23,9 @@ class Project:
     def predecessor(self, name: str) -> Release | None:
         previous = self.study.previous(name)
         return self.study.release(previous) if previous else None
+
+
+def anchored(name: str) -> str:
+    """A name or path from params.yaml. A queued experiment runs in a copy that lacks the project's ignored files."""
+    original = (project_root() or Path()) / name
+    return str(original) if original.exists() and not Path(name).exists() else name

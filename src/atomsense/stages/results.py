@@ -1,24 +1,21 @@
 """Register each release's model, test it from the registry, and sum up."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from atomsense import __version__
-from atomsense.errors import InputError
 from atomsense.groups.evaluation import judged
+from atomsense.kinds import GROUPS_MODEL
 from atomsense.params import NO_RELEASE
 from atomsense.progress import notice
 from atomsense.report.figures import headline
 from atomsense.report.tables import MICRO_AVERAGE, by_delta, by_step, write_tables
 from atomsense.stages.project import REPORTS, Project
-from atomsense.storage import digest, read_json, write_json
+from atomsense.stages.registration import register_model, registered_uri
+from atomsense.storage import read_json, write_json
 from atomsense.tracking import registry
-from atomsense.tracking.registry import GROUPS_MODEL
-from atomsense.tracking.runs import EVALUATION, TRAINING, Run, tracked
-from atomsense.tracking.store import lock
+from atomsense.tracking.runs import EVALUATION, Run, tracked
 
 REGISTERED = Path("models/registered")
 PAIRS = REPORTS / "pairs"
@@ -29,11 +26,7 @@ def register(project: Project) -> None:
     write_json(REGISTERED / f"{NO_RELEASE}.json", {})
     for name in study.releases:
         facts = study.facts(name)
-        content = digest(facts, __version__)
-        with lock("registry"):
-            version = registry.find(GROUPS_MODEL, content) or _add_version(project, facts, content)
-        # No version number is kept, since another registry numbers the same model differently.
-        write_json(REGISTERED / f"{name}.json", {"content": content} | facts)
+        version = register_model(GROUPS_MODEL, study.parts(name), facts, _as_params(facts), REGISTERED / f"{name}.json")
     registry.nominate(version)
 
 
@@ -50,10 +43,7 @@ def evaluate(project: Project, name: str) -> None:
     from atomsense.stages.checks import check
 
     facts = read_json(REGISTERED / f"{previous}.json")
-    version = registry.find(GROUPS_MODEL, facts["content"])
-    if version is None:
-        raise InputError(f"The model of {previous} is not in the registry. Run `dvc repro register`.")
-    uri = f"models:/{GROUPS_MODEL}/{version.version}"
+    uri = registered_uri(GROUPS_MODEL, facts)
     model = GroupModel(locate(uri), study.embeddings(name))
     predictions = judged(model.panel.outcomes(atoms), model.calibration)
     suite = prediction_suite(predictions.filter(view="as given"), study.release(previous), project.params.quality)
@@ -83,23 +73,6 @@ def report(project: Project) -> None:
         for method, values in figures.items():
             write_json(REPORTS / "metrics" / label.replace(" -> ", "_to_").replace(" ", "_") / f"{method}.json", values)
         notice(f"{label}: " + ", ".join(f"{method} {values['accuracy']:.2%}" for method, values in figures.items()))
-
-
-def _add_version(project: Project, facts: dict[str, Any], content: str) -> registry.ModelVersion:
-    from atomsense.groups.model import assemble
-    from atomsense.tracking.packaging import log_group_model
-
-    name = facts["release"]
-    with (
-        tracked(TRAINING, f"model {name}", _as_params(facts)) as run,
-        tempfile.TemporaryDirectory(prefix=".partial-", dir="models") as scratch,
-    ):
-        assemble(project.study.parts(name), facts, Path(scratch, "model"))
-        run.metrics({"validation": facts["validation"]})
-        uri = log_group_model(Path(scratch, "model"), name)
-        version = registry.add(GROUPS_MODEL, content, uri, run, {key: facts[key] for key in ("release", "sample")})
-    notice(f"Registered the model of {name} as {GROUPS_MODEL} version {version.version}")
-    return version
 
 
 def _as_params(facts: dict[str, Any]) -> dict[str, Any]:

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import mlflow
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import Array
 
 from atomsense.formats.terms import FIELDS
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
+from atomsense.kinds import GROUPS_MODEL, SENSES_MODEL
+from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
 PACKAGE = Path(__file__).parents[1]
 SERVING_NEEDS = (
@@ -29,16 +32,44 @@ GROUP_SIGNATURE = ModelSignature(
         [ParamSpec("method", "string", DEFAULT_METHOD.value), ParamSpec("min_confidence", "double", MIN_CONFIDENCE)]
     ),
 )
+# Rows with a span are disambiguated, and texts without one are annotated.
+SENSE_SIGNATURE = ModelSignature(
+    Schema(
+        [
+            ColSpec("string", "text"),
+            ColSpec("long", "start", required=False),
+            ColSpec("long", "end", required=False),
+            ColSpec(Array(DataType.string), "candidates", required=False),
+            ColSpec("string", "id", required=False),
+        ]
+    ),
+    Schema(
+        [
+            ColSpec("string", "concept"),
+            ColSpec("double", "confidence"),
+            *(ColSpec("string", name, required=False) for name in ("evidence", "document", "text", "name", "group")),
+            *(ColSpec("long", name, required=False) for name in ("start", "end")),
+        ]
+    ),
+    ParamSchema(
+        [
+            ParamSpec("method", "string", DEFAULT_SENSE_METHOD.value),
+            *(ParamSpec(name, "string", "") for name in ("groups", "sources", "types")),
+        ]
+    ),
+)
+FLAVOURS = {GROUPS_MODEL: ("served_groups.py", GROUP_SIGNATURE), SENSES_MODEL: ("served_senses.py", SENSE_SIGNATURE)}
 
 
-def log_group_model(folder: Path, name: str) -> str:
+def log_model(model: str, folder: Path, name: str) -> str:
     """Log a folder called `model` to the current run, and return its URI."""
+    source, signature = FLAVOURS[model]
     logged = mlflow.pyfunc.log_model(
         name=name,
-        python_model=str(PACKAGE / "tracking/served_groups.py"),
+        python_model=str(PACKAGE / "tracking" / source),
         artifacts={"model": str(folder)},
         code_paths=[str(PACKAGE)],
-        signature=GROUP_SIGNATURE,
+        signature=signature,
         pip_requirements=[f"{need}=={version(need).partition('+')[0]}" for need in SERVING_NEEDS.split()],
     )
     return str(logged.model_uri)

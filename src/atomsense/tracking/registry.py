@@ -13,7 +13,6 @@ from atomsense.progress import notice
 from atomsense.tracking.runs import Run, dvc_experiment
 from atomsense.tracking.store import connect
 
-GROUPS_MODEL = "semantic-groups"
 CHAMPION, CHALLENGER = "champion", "challenger"
 
 

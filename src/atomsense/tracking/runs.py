@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+import polars as pl
 
 from atomsense import __version__
+from atomsense.formats.results import as_cells
 from atomsense.tracking.store import connect, experiment_id
 
 # Runs that are compared with each other share an experiment, and so a set of columns.
-EVALUATION, TRAINING, QUALITY = "semantic-groups", "semantic-groups-training", "data-quality"
+EVALUATION, TRAINING, SENSES, QUALITY = "semantic-groups", "semantic-groups-training", "word-senses", "data-quality"
 
 
 def dvc_experiment() -> str | None:
@@ -28,6 +30,9 @@ class Run:
 
     def metrics(self, values: Mapping[str, Any], step: int = 0) -> None:
         mlflow.log_metrics({key: float(value) for key, value in flat(values, "/").items()}, step, run_id=self.id)
+
+    def table(self, rows: pl.DataFrame, name: str) -> None:
+        connect().log_text(self.id, as_cells(rows).write_csv(), name)
 
     def files(self, folder: Path, under: str | None = None) -> None:
         connect().log_artifacts(self.id, str(folder), under)

@@ -1,0 +1,31 @@
+"""Where a command's input comes from."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from atomsense.errors import InputError
+
+
+@contextmanager
+def file_or_stdin(path: Path | None, suffix: str, missing: str) -> Iterator[Path]:
+    """Readers go through a file twice, so stdin and other pipes are copied to one first."""
+    piped = path is None or str(path) == "-"
+    if path and not piped and not path.is_fifo():
+        yield path
+        return
+    if path is None and sys.stdin.isatty():
+        raise InputError(missing)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, f"stdin{suffix}")
+        with copy.open("wb") as file, sys.stdin.buffer if piped or not path else path.open("rb") as source:
+            shutil.copyfileobj(source, file)
+        if not copy.stat().st_size:
+            raise InputError(missing)
+        try:
+            yield copy
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), "stdin")) from error

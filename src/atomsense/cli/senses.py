@@ -1,0 +1,95 @@
+"""Commands that use a word-sense model."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from atomsense.cli.inputs import file_or_stdin
+from atomsense.cli.options import Format, Model, Out
+from atomsense.errors import InputError
+from atomsense.progress import notice
+from atomsense.senses.methods import DEFAULT_METHOD, Method
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MOST_DRAWINGS = 50
+
+
+def annotate(
+    text: Annotated[str | None, Argument(help="The text itself.")] = None,
+    input: Annotated[Path | None, Option(help="Plain text, JSON Lines, PubTator, MEDLINE XML, or a folder.")] = None,
+    group: Annotated[list[str] | None, Option(help="Keep these semantic groups, such as CHEM,DISO.")] = None,
+    type: Annotated[list[str] | None, Option(help="Keep these semantic types, such as T047.")] = None,
+    source: Annotated[list[str] | None, Option(help="Look only for concepts in these sources, such as MSH.")] = None,
+    model: Model = None,
+    out: Out = None,
+    format: Annotated[str | None, Option(help="csv, tsv, jsonl, table, or html to highlight the text.")] = None,
+) -> None:
+    """Find the concepts in text, and settle the ambiguous ones."""
+    from atomsense.api import load_senses
+    from atomsense.formats.documents import Document, in_batches, read_documents
+    from atomsense.formats.results import check_destination, destination, write_results
+    from atomsense.report.highlights import highlighted
+
+    if text is not None and input:
+        raise InputError("Give a text or --input, but not both.")
+    format = check_destination(out, format, [input], also=["html"])
+    with ExitStack() as stack:
+        if text is None:
+            path = stack.enter_context(file_or_stdin(input, ".txt", "Give a text, or a file with --input."))
+        batches = in_batches(read_documents(path) if text is None else [Document("1", text)])
+        batches = chain([next(batches)], batches)  # a bad file is refused before the model loads
+        senses = load_senses(model)
+        found = ((batch, senses.mentions(batch, group or (), source or (), type or ())) for batch in batches)
+        if format != "html":
+            return write_results((mentions.drop("number") for _, mentions in found), out, format)
+        with destination(out) as file:
+            file.writelines(piece.encode() for piece in highlighted(found))
+
+
+def disambiguate(
+    input: Annotated[Path | None, Option(help="JSON Lines of text, start, end and optional candidates.")] = None,
+    method: Annotated[Method, Option(help="How to decide.")] = DEFAULT_METHOD,
+    relations: Annotated[list[str] | None, Option(help="For pagerank: some of PAR/CHD, RB/RN, SIB, RO.")] = None,
+    explain: Annotated[
+        Path | None, Option(help=f"Draw the first {MOST_DRAWINGS} rows' subgraphs in this folder.")
+    ] = None,
+    model: Model = None,
+    out: Out = None,
+    format: Format = None,
+) -> None:
+    """Choose the concept that a word in a text means."""
+    from atomsense.api import load_senses
+    from atomsense.formats.json_lines import read_json_table
+    from atomsense.formats.results import check_destination, write_results
+    from atomsense.senses.model import ROWS_AT_ONCE
+    from atomsense.senses.requests import ERROR
+
+    format = check_destination(out, format, [input])
+    with file_or_stdin(input, ".jsonl", "Give JSON Lines with --input or on stdin.") as path:
+        chunks = read_json_table(path, ROWS_AT_ONCE)
+        chunks = chain([next(chunks)], chunks)
+        senses = load_senses(model)
+
+        def answered() -> Iterator["pl.DataFrame"]:
+            done = 0
+            for chunk in chunks:
+                answers = senses.disambiguate(chunk, method, relations or ())
+                for number, row in enumerate(answers.iter_rows(named=True), done + 1):
+                    if row["concept"] is None:
+                        notice(f"{input or 'stdin'}, row {number}: {row['evidence'].removeprefix(ERROR)}")
+                    elif explain and number <= MOST_DRAWINGS:
+                        from atomsense.report.explanation import draw, subgraph
+
+                        graph = subgraph(senses, row, row["concept"], method, relations or [])
+                        title = f"{row['concept']} by {method}, confidence {row['confidence']:.2f}: {row['evidence']}"
+                        draw(graph, title, explain / f"row-{number}.png")
+                done += len(answers)
+                yield answers
+
+        write_results(answered(), out, format)

@@ -1,0 +1,60 @@
+"""Every method's answers on a benchmark's instances."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from atomsense.progress import progress
+from atomsense.senses import choices
+from atomsense.senses.concepts import positions
+from atomsense.senses.methods import SUBSETS, Method
+from atomsense.senses.model import ROWS_AT_ONCE, SenseModel
+from atomsense.senses.requests import read_requests
+from atomsense.senses.signals import Signals
+
+KEYS = ("benchmark", "part", "term", "document", "gold")
+ANSWER = {"method": pl.String, "credit": pl.Float64, "tie": pl.Boolean, "right": pl.Boolean, "confidence": pl.Float64}
+
+
+def variant(subsets: Sequence[str]) -> str:
+    return f"{Method.PAGERANK} {'+'.join(subsets)}"
+
+
+def answerable(instances: pl.DataFrame, model: SenseModel) -> pl.DataFrame:
+    """The instances whose right sense, and some other, the release still has."""
+    known = model.index.concepts["concept"].implode()
+    kept = instances.with_columns(pl.col("candidates").list.filter(pl.element().is_in(known)))
+    return kept.filter(pl.col("gold").is_in(known), pl.col("candidates").list.len() > 1)
+
+
+def answers(model: SenseModel, instances: pl.DataFrame, methods: Sequence[Method] = tuple(Method)) -> pl.DataFrame:
+    """A row for each instance and method. `credit` is 1/k for a tie of k, and `right` is for the answer given."""
+    instances = answerable(instances, model).with_row_index("instance")
+    tables = [instances.select("instance", *KEYS).clear().hstack(pl.DataFrame(schema=ANSWER))]
+    with progress("Evaluating senses", len(instances)) as advance:
+        for chunk in instances.iter_slices(ROWS_AT_ONCE):
+            tables += _answers(model, chunk, methods)
+            advance(len(chunk))
+    return pl.concat(tables)
+
+
+def _answers(model: SenseModel, instances: pl.DataFrame, methods: Sequence[Method]) -> Iterator[pl.DataFrame]:
+    requests = read_requests(instances.select("text", "start", "end", "candidates").to_dicts(), model.index)
+    instances, signals = instances[requests.rows], model.signals(requests.questions)
+    (question, sense), gold = requests.questions.options, positions(model.index.concepts["concept"], instances["gold"])
+    runs: dict[str, tuple[Method, Signals]] = {
+        method.value: (method, signals) for method in methods if method != Method.PAGERANK
+    }
+    for subsets in [*zip(SUBSETS), model.settings.relations] if Method.PAGERANK in methods else ():
+        runs[variant(subsets)] = Method.PAGERANK, signals.on(*subsets)
+    for name, (method, evidence) in runs.items():
+        scores = evidence.scores(method, model.learnt["weights"])
+        best, _ = choices.ranking(question, scores)
+        yield instances.select("instance", *KEYS).with_columns(
+            method=pl.lit(name),
+            credit=choices.credit(question, sense, scores, gold),
+            tie=np.bincount(question, choices.tied_for_first(question, scores)) > 1,
+            right=sense[best] == gold,
+            confidence=choices.probabilities(question, scores)[best],
+        )

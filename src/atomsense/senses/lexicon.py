@@ -1,0 +1,113 @@
+"""Every name of a release, as a trie of tokens held in arrays, so that a whole batch of text walks it at once."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from atomsense.release.tables import Release
+from atomsense.senses.concepts import positions
+from atomsense.senses.tokens import PAUSE_KEY, case_mark, is_filler, tokenise
+
+MAX_TOKENS = 16  # longer names are formulae and sentences, which text does not repeat exactly
+ADJECTIVES = {
+    "tension": "tensive",
+    "ulsion": "ulsive",
+    "ulsions": "ulsive",
+    "icity": "ic",
+    "pathy": "pathic",
+    "phaly": "phalic",
+    "galy": "galic",
+    "epsy": "eptic",
+    "osis": "otic",
+    "etes": "etic",
+    "ia": "ic",
+}
+NAMES_AT_ONCE = 500_000
+
+
+def write_lexicon(release: Release, concepts: pl.DataFrame, preferred_source: str, folder: Path) -> None:
+    names = _names(release, concepts, preferred_source)
+    phrases = pl.concat(map(_phrases, names.iter_slices(NAMES_AT_ONCE)))
+    keys = phrases["keys"].explode().unique().sort()
+    lengths = phrases["keys"].list.len().to_numpy().astype(np.int64)
+    tokens, first = positions(keys, phrases["keys"].explode()), lengths.cumsum() - lengths
+
+    # An edge is its parent node and its token in one number. Nodes are numbered level by level, after the edge
+    # that leads to them, which leaves all edges sorted.
+    edges, node = np.empty(0, np.int64), np.zeros(len(phrases), np.int64)
+    for depth in range(MAX_TOKENS):
+        going = np.flatnonzero(lengths > depth)
+        level, place = np.unique(node[going] << 32 | tokens[first[going] + depth], return_inverse=True)
+        node[going], edges = len(edges) + 1 + place, np.r_[edges, level]
+    entries = phrases.with_columns(node=node).group_by("node", "case", "sense", "length").agg(pl.max("standing"))
+    folder.mkdir()
+    keys.to_frame("key").rechunk().write_parquet(folder / "keys.parquet")
+    entries.sort(pl.all()).rechunk().write_parquet(folder / "entries.parquet")
+    np.save(folder / "edges.npy", edges)
+
+
+class Lexicon:
+    def __init__(self, folder: Path) -> None:
+        self._keys = pl.read_parquet(folder / "keys.parquet", glob=False)["key"].rechunk()
+        self._entries = pl.read_parquet(folder / "entries.parquet", glob=False).rechunk()
+        self._edges = np.load(folder / "edges.npy", mmap_mode="r")
+
+    def matches(self, tokens: pl.DataFrame) -> pl.DataFrame:
+        """Every run of tokens that spells a name: its `first` and `last` token, and the name's entry."""
+        distinct = tokens["key"].unique().sort()
+        ids = np.r_[positions(self._keys, distinct)[positions(distinct, tokens["key"])], -1]
+        texts = np.r_[tokens["text"].cast(pl.Int64).to_numpy(), -1]
+        first = np.flatnonzero(ids >= 0)
+        node, found = np.zeros_like(first), []
+        for depth in range(MAX_TOKENS):
+            edge = node << 32 | ids[first + depth]
+            place = np.searchsorted(self._edges, edge).clip(max=len(self._edges) - 1)
+            alive = (self._edges[place] == edge) & (texts[first + depth] == texts[first])
+            first, node = first[alive], place[alive] + 1
+            found.append(pl.DataFrame({"first": first, "last": first + depth, "node": node}))
+        runs = pl.concat(found)
+        start, end = (self._entries["node"].search_sorted(runs["node"], side=side) for side in ("left", "right"))
+        runs = runs.with_columns(entry=pl.int_ranges(start, end)).explode("entry")
+        return runs.select("first", "last").hstack(self._entries.drop("node")[runs["entry"]])
+
+
+def _names(release: Release, concepts: pl.DataFrame, preferred_source: str) -> pl.DataFrame:
+    """Each name as written, without a trailing tag such as `(disorder)`, with `Fever, Blue` turned round, and
+    for a disorder as an adjective.
+
+    `standing` is 2 for a name in the preferred source, 1 for another name of a concept in it, and else 0.
+    """
+    preferred = pl.col("source").eq_missing(preferred_source).cast(pl.UInt8)
+    atoms = release.atoms().select("concept", "name", standing=preferred + preferred.max().over("concept"))
+    named = atoms.drop_nulls().unique().collect()
+    written = named.select("name", "standing", sense=positions(concepts["concept"], named["concept"]))
+    name = pl.col("name")
+    untagged = written.with_columns(
+        name.str.replace(r"(?:, NOS| \((?:disorder|disease|finding|procedure|substance)\))$", "")
+    )
+    inverted = untagged.filter(name.str.contains(r"^[^,()]+(?:, [^,()]+){1,2}$"))
+    upright = inverted.with_columns(name.str.split(", ").list.reverse().list.join(" "))
+    nouns = pl.concat([written, untagged, upright]).unique()
+    disorders = nouns.filter(concepts["group"].gather(nouns["sense"]) == "DISO", ~name.str.contains(" "))
+    adjectives = (
+        disorders.filter(name.str.ends_with(noun)).with_columns(name.str.strip_suffix(noun) + adjective)
+        for noun, adjective in ADJECTIVES.items()
+    )
+    return pl.concat([nouns, *adjectives])
+
+
+def _phrases(names: pl.DataFrame) -> pl.DataFrame:
+    """Token keys of the names that can be found in text: not numbers, single letters or function words."""
+    tokens = tokenise(names["name"].str.strip_chars()).group_by("text", maintain_order=True).agg(keys="key")
+    phrases = names[tokens["text"]].with_columns(
+        tokens["keys"], case=case_mark(pl.col("name")), length=pl.col("name").str.len_chars().cast(pl.Int32)
+    )
+    name = pl.col("name").str.strip_chars()
+    keys = pl.col("keys")
+    return phrases.filter(
+        ~is_filler(name),
+        name.str.contains(r"\p{L}"),
+        keys.list.len() <= MAX_TOKENS,
+        keys.list.first() != PAUSE_KEY,
+    ).drop("name")
