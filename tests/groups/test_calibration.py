@@ -27,7 +27,7 @@ def calibrated(rows, order=(1, 2, 3, 4, 5, 6, 7), **settings):
 
 def decide(calibration, method, step, delta, network="DISO"):
     opinion = {"context": 2, "step": step, "delta": delta, "waterfall": "CHEM", "network": network}
-    opinion |= {"agree": network == "CHEM", "waterfall_evidence": "W", "network_evidence": "N"}
+    opinion |= {"agree": network == "CHEM", "waterfall_evidence": "W", "network_evidence": "N", "plausibility": 1.0}
     return calibration.decide(pl.DataFrame([opinion]).with_columns(grounds=STEP_GROUNDS), method).row(0)
 
 

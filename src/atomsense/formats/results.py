@@ -56,7 +56,7 @@ def as_cells(chunk: pl.DataFrame) -> pl.DataFrame:
 
     def inert(column: pl.Series) -> pl.Series:
         if column.dtype.is_nested():
-            texts = (json.dumps(value, ensure_ascii=False, default=str) for value in column.to_list())
+            texts = (value and json.dumps(value, ensure_ascii=False, default=str) or None for value in column.to_list())
             return pl.Series(column.name, texts, pl.String)
         if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return column

@@ -60,7 +60,7 @@ def save_calibration(counts: pl.DataFrame, settings: CalibrationSettings, out: P
 
 
 class Calibration:
-    """Each `by_...` table is an accuracy, indexed by context and then by step, delta bin or strength."""
+    """Each `by_...` table is an accuracy, indexed by context and then by step, grounds, delta bin or strength."""
 
     def __init__(self, counts: pl.DataFrame, settings: CalibrationSettings, order: list[int]) -> None:
         self.counts, self._settings = counts, settings
@@ -69,10 +69,11 @@ class Calibration:
             counts[name].to_numpy() for name in ("agree", "waterfall_right", "network_right")
         )
         self.by_step = self._fit(step, STEPS, waterfall_right)
+        self.by_grounds = self._fit(grounds, len(GROUNDS.categories), waterfall_right)
         self.by_delta = self._fit(delta, DELTA_BINS, network_right, rising=True)
 
         # In a disagreement, start from what the two accuracies would imply if the errors were independent.
-        waterfall = np.repeat(self._fit(grounds, len(GROUNDS.categories), waterfall_right), DELTA_BINS, 1)
+        waterfall = np.repeat(self.by_grounds, DELTA_BINS, 1)
         network = np.tile(self.by_delta, len(GROUNDS.categories))
         both = waterfall * network
         self._in_disputes = [
@@ -103,7 +104,9 @@ class Calibration:
         if method in (Method.WATERFALL, Method.NETWORK):
             confidence = self.by_step[context, step] if method == Method.WATERFALL else self.by_delta[context, delta]
             return opinions.select(
-                predicted_group=method.value, confidence=pl.Series(confidence), evidence=f"{method}_evidence"
+                predicted_group=method.value,
+                confidence=pl.col("plausibility") * confidence,
+                evidence=f"{method}_evidence",
             )
         from_waterfall, strength = self._weigh(opinions, method)
         confidence = self._by_strength[method][opinions["agree"].to_numpy().astype(int), context, strength]
@@ -111,7 +114,7 @@ class Calibration:
         joint = pl.when("agree").then(pl.lit("; also ")).otherwise(pl.lit("; outweighs "))
         return opinions.select(
             predicted_group=chosen.then("waterfall").otherwise("network"),
-            confidence=pl.Series(confidence),
+            confidence=pl.col("plausibility") * confidence,
             evidence=chosen.then(pl.concat_str(evidence[0], joint, evidence[1])).otherwise(
                 pl.concat_str(evidence[1], joint, evidence[0])
             ),
@@ -123,7 +126,7 @@ class Calibration:
         expected = np.stack([self.by_step[context, step], self.by_delta[context, delta]])
         if self._settings.settle_by == "disagreements":
             disputed = [table[context, grounds * DELTA_BINS + delta] for table in self._in_disputes]
-            expected = np.where(agree, expected, disputed)
+            expected = np.where(agree, [self.by_grounds[context, grounds], expected[1]], disputed)
         waterfall, network = logit(expected)
         from_waterfall = waterfall >= network if method == Method.ATOM_HYBRID else self.kept_steps[context, step]
         lead = np.where(from_waterfall, waterfall - network, network - waterfall)

@@ -65,7 +65,7 @@ class GroupModel:
         terms = tidy(terms).with_row_index("place")
         named = terms.drop_nulls("name")
         chunks = list(named.iter_slices(ROWS_AT_ONCE)) or [named]
-        decided = pl.concat(self.calibration.decide(self.panel.opinions(chunk), method) for chunk in chunks)
+        decided = pl.concat(self._decided(chunk, method) for chunk in chunks)
         confidence = reported(pl.col("confidence"))
         answers = terms.join(decided.with_columns(named["place"]), on="place", how="left", maintain_order="left")
         return answers.select(
@@ -74,3 +74,9 @@ class GroupModel:
             needs_review=(confidence < min_confidence).fill_null(True),
             evidence=pl.col("evidence").fill_null("the name is empty"),
         )
+
+    def _decided(self, terms: pl.DataFrame, method: Method) -> pl.DataFrame:
+        opinions = self.panel.opinions(terms)
+        doubt = pl.when(opinions["plausibility"] < 0.5).then(pl.lit("the name is not spelt like any term"))
+        evidence = pl.concat_str("evidence", doubt, separator="; ", ignore_nulls=True)
+        return self.calibration.decide(opinions, method).with_columns(evidence)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from atomsense.embeddings.encoders import Encoders
@@ -20,6 +21,11 @@ class Panel:
         """A row for each of some tidy, named terms. `context` indexes `calibration.CONTEXTS`."""
         waterfall, network = self.waterfall.predict(terms), self.classifier.predict(terms, self.encoders)
         known_source = terms["source"].is_in(list(self.classifier.sources)).fill_null(False)
+        # An answer that rests on known words needs no test of whether the name is a name at all.
+        unknown = np.flatnonzero(waterfall["grounds"].is_in(["some words", "source alone", "nothing"]))
+        plausibility = np.ones(len(terms))
+        if len(unknown):
+            plausibility[unknown] = self.waterfall.spelling.plausibility(terms["name"].gather(unknown))
         return pl.DataFrame(
             {
                 "context": 2 * known_source.cast(pl.Int32) + terms["hierarchy"].is_not_null().cast(pl.Int32),
@@ -30,6 +36,7 @@ class Panel:
                 "network": network["group"],
                 "delta": network["delta"],
                 "network_evidence": network["evidence"],
+                "plausibility": plausibility,
                 "agree": waterfall["group"] == network["group"],
             }
         )

@@ -1,12 +1,13 @@
 """The heuristic waterfall: each atom takes its group from the first of seven steps that can give one."""
 
 from dataclasses import asdict, dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import polars as pl
 
 from atomsense.groups.counts import FEATURES, count, look_up, words
+from atomsense.groups.spelling import Spelling
 from atomsense.progress import progress
 from atomsense.storage import read_manifest, stored
 
@@ -83,6 +84,10 @@ class Waterfall:
             pl.col("grounds").cast(GROUNDS),
             evidence=pl.format("step {}: {}", "step", "why"),
         )
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling(self._table("word")["key"])
 
     def rules(self) -> pl.DataFrame:
         """Step 5's mined rules, by source and with the best supported first."""

@@ -9,7 +9,7 @@ import polars as pl
 from atomsense.senses.abbreviations import definitions, uses
 from atomsense.senses.concepts import Indices
 from atomsense.senses.lexicon import Lexicon
-from atomsense.senses.tokens import case_mark, is_filler, tokenise
+from atomsense.senses.tokens import PAUSE, case_mark, is_filler, tokenise
 
 SHOUTED_LETTERS = 5  # from this length on, a word in capitals may be an ordinary word
 PASSAGE = 5_000  # characters: more than an abstract, and as far as context is worth reading
@@ -84,7 +84,11 @@ class Tagger:
 
     @staticmethod
     def _longest(matches: pl.DataFrame) -> pl.DataFrame:
-        matches = matches.sort(pl.col("first") - pl.col("last"), "first", descending=[False, True])
+        """Most words first. Of equals, one without a comma, and then the later one, since heads stand last."""
+        pauses = pl.col("phrase").str.count_matches(PAUSE)
+        matches = matches.sort(
+            pl.col("first") - pl.col("last") + pauses, pauses, "first", descending=[False, False, True]
+        )
         taken, keep = bytearray(matches.select(pl.max("last").fill_null(0)).item() + 1), []
         for first, last in matches.select("first", "last").iter_rows():
             keep.append(not any(taken[first : last + 1]))

@@ -25,7 +25,7 @@ STOP_WORDS = (
     "what when which while who will with within without would"
 )
 GENERAL_WORDS = (
-    "agent condition disease disorder drug finding illness medication pharmaceutical solution symptom syndrome"
+    "agent condition disease disorder drug finding illness medication pharmaceutical role solution symptom syndrome"
 )
 
 
@@ -48,7 +48,7 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
 
 def case_mark(phrase: pl.Expr) -> pl.Expr:
     """The letters of an acronym or short code, which must match in case, as in `MAP` and `map`. Empty for any other phrase."""
-    letters = phrase.str.replace_all(r"[^\p{L}\p{N}]", "").str.replace(r"(\p{Lu})s$", "$1")
+    letters = phrase.str.replace_many(GREEK).str.replace_all(r"[^\p{L}\p{N}]", "").str.replace(r"(\p{Lu})s$", "$1")
     is_acronym = letters.str.contains(r"^\p{L}{2,6}$") & phrase.str.contains(r"\p{L}\p{Lu}")
     is_code = letters.str.contains(r"^(\d+\p{L}{1,2}|\p{L}{1,2}\d+)$")  # or `9-MG` would match `9 mg`
     return pl.when(is_acronym | is_code).then(letters).otherwise(pl.lit(""))
