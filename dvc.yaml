@@ -1,4 +1,4 @@
-# docs/pipeline.md describes the stages. Settings belong in params.yaml.
+# atomsense's docs/pipeline.md describes the stages. Settings belong in params.yaml.
 stages:
   start:
     desc: Empty stand-ins for the predecessor of the first release
@@ -169,6 +169,7 @@ stages:
     always_changed: true
     deps:
       - models/groups
+      - reports/checks/embeddings
     params: [releases]
     outs:
       - models/registered
@@ -245,6 +246,7 @@ stages:
       - models/senses/index
       - models/senses/learnt
       - models/encoder
+      - data/benchmarks.parquet
     outs:
       - models/senses/registered.json
 
@@ -260,6 +262,20 @@ stages:
       - reports/senses/tables
     metrics:
       - reports/senses/metrics
+
+  release-report:
+    cmd: atomsense stage release-report
+    deps:
+      - models/registered
+      - models/senses/registered.json
+      - reports/checks
+      - reports/pairs
+      - reports/senses/tables
+      - src/atomsense/promotion
+      - src/atomsense/report
+    params: [releases, slices, gates]
+    outs:
+      - reports/release.html
 
 plots:
   - Network accuracy by delta:

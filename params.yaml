@@ -1,4 +1,4 @@
-# docs/settings.md explains every setting.
+# atomsense's docs/settings.md explains every setting.
 
 # Each release names the one before it. A source is an RRF folder or archive; those under data/open are built.
 releases:
@@ -59,3 +59,12 @@ senses:
   # The folders of the licensed benchmarks, if you have them.
   msh_wsd: null
   nlm_wsd: null
+
+# What `atomsense promote` requires.
+gates:
+  min_group_accuracy: 0.95
+  min_sense_accuracy: 0.9
+  max_calibration_error: 0.03
+  significance: 0.05
+  min_drop: 0.005
+  min_group_size: 100

@@ -1,8 +1,15 @@
 """Real DVC projects on invented releases."""
 
+import os
 import re
+import shlex
 import shutil
+import signal
+import socket
 import subprocess
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import invented
@@ -49,7 +56,7 @@ class Project:
 
     def run(self, command, status=0):
         done = subprocess.run(
-            command.split(), cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            shlex.split(command), cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         assert "Traceback" not in done.stdout, done.stdout
         assert (done.returncode != 0) == bool(status), done.stdout
@@ -75,3 +82,23 @@ class Project:
 
     def runs(self, experiment):
         return self.client.search_runs([self.client.get_experiment_by_name(experiment).experiment_id])
+
+
+@contextmanager
+def serving(command, cwd):
+    """Start an MLflow server of either kind on a free loopback port, and yield its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    arguments = [*shlex.split(command), "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    lean = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    server, address = subprocess.Popen(arguments, cwd=cwd, env=lean, start_new_session=True), f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(600):
+            with suppress(OSError), urllib.request.urlopen(f"{address}/health", timeout=5):
+                break
+            assert server.poll() is None
+            time.sleep(0.2)
+        yield address
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()

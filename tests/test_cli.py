@@ -47,3 +47,10 @@ def test_missing_things_are_named(cli):
     assert "absent.csv: No such file" in cli("predict", "--input", "absent.csv", status=1).stderr
     assert "no registry here" in cli("predict", "x", status=1).stderr
     assert "absent: no such file or folder" in cli("ingest", "absent", "--out", "out", status=1).stderr
+
+
+def test_predict_reads_stdin(cli, model_folder):
+    for text in ("red acid\nrare fern\n", '{"name": "red acid"}\n{"name": "rare fern"}\n'):
+        rows = cli("predict", "--model", model_folder, input=text).stdout.splitlines()
+        assert [row.split("\t")[:2] for row in rows[1:]] == [["red acid", "CHEM"], ["rare fern", "LIVB"]]
+    assert "stdin, line 1: no column is called 'x'" in cli("predict", "--column", "x", input="a\n", status=1).stderr

@@ -5,9 +5,10 @@ from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
 from atomsense.groups.evaluation import Slice
-from atomsense.metrics import calibration_error, macro_f1, mcnemar
+from atomsense.metrics import calibration_error, holm, macro_f1, mcnemar
 from atomsense.report import tables
 from atomsense.report.figures import subsets
+from atomsense.report.release import acceptance
 
 
 @pytest.mark.parametrize("counts", [(10, 3), (3, 10), (5, 5), (0, 12), (59_450, 58_506)])
@@ -56,3 +57,15 @@ def test_slices_are_scored_without_the_hierarchy():
     found = subsets(predictions, {"descriptors": Slice("MSH", "D"), "absent": Slice("NCI")})
     assert list(found) == ["all", "descriptors"]
     assert found["descriptors"].rows() == [("MSH", "D1", "no hierarchy")]
+
+
+def test_holm_by_hand():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def test_acceptance_by_hand():
+    """Nine sure atoms are right, then of two at 0.96 one is wrong, and the last is wrong."""
+    atoms = pl.DataFrame({"atom-hybrid confidence": [0.99] * 9 + [0.96, 0.96, 0.5], "group": [*"a" * 10, "b", "b"]})
+    found = acceptance(atoms.with_columns(pl.lit("a").alias("atom-hybrid")), 0.95)
+    assert (found["best"]["atoms"], found["best"]["threshold"]) == (9, 0.99)
+    assert (found["plain"]["atoms"], found["plain"]["accuracy"]) == (11, 10 / 11)

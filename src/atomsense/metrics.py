@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr
 
 CALIBRATION_BINS = 10
@@ -53,6 +53,19 @@ def bootstrap_interval(right: ArrayLike, cases: ArrayLike, resamples: int = 2000
     return float(low), float(high)
 
 
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """P-values adjusted so that the chance of any false alarm among them stays at the level of one test."""
+    values = np.asarray(p_values, float)
+    order = values.argsort()
+    adjusted = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
+    return np.asarray(np.minimum(adjusted, 1)[order.argsort()])
+
+
+def mcnemar_one_sided(won: int, lost: int) -> float:
+    """The chance of winning this few of the disputed cases, if both methods are equally good."""
+    return float(bdtr(won, won + lost, 0.5))
+
+
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p-value, from the numbers of cases that just one of two methods got right."""
-    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+    return min(1.0, 2 * mcnemar_one_sided(*sorted((only_first, only_second))))

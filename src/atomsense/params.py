@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from ruamel.yaml import YAML, YAMLError
 
 from atomsense.errors import InputError
+from atomsense.gate_settings import Gates
 from atomsense.groups.calibration import CalibrationSettings
 from atomsense.groups.evaluation import Slice
 from atomsense.groups.network_settings import NetworkSettings
@@ -61,6 +62,7 @@ class Params(_Section):
     calibration: CalibrationSettings = CalibrationSettings()
     slices: dict[Name, Slice] = {}
     senses: Senses = Senses()
+    gates: Gates = Gates()
 
     @property
     def sampling(self) -> Sampling:

@@ -81,7 +81,8 @@ def test_nlm_wsd(tmp_path):
     )
     (tmp_path / "mapping.tsv").write_text("cold\tM2\tC2\n")
     sentence = "Cold mice were kept in the cold overnight."
-    record = f"{sentence}\ncold|cold|23|30|27|30|the cold|\nPMID- 9\nTI  - Cold housing.\nAB  - {sentence}\ncold|cold|1|2|3|4|x|"
+    record = f"{sentence}\ncold|cold|23|30|27|30|the cold|\n"
+    record += f"PMID- 9\nTI  - Cold housing.\nAB  - {sentence}\ncold|cold|1|2|3|4|x|"
     records = [f"{n}|9.ab.1|{label}\n{record}" for n, label in enumerate(["M1", "None", "UNDEF"])]
     records.append("4|8.ti.1|M2\nA cold.\ncold|cold|0|5|900|903|A cold|\nPMID- 8")
     (folder / "cold_set").write_text("\n\n".join(records))

@@ -2,6 +2,8 @@ import csv
 import tempfile
 from pathlib import Path
 
+import invented
+import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given
@@ -35,7 +37,13 @@ def test_files_as_people_save_them(tmp_path, name):
     [
         ("a.csv", b"label\nx\n", "line 1: no column is called 'name'"),
         ("a.csv", b"name,Name\nx,y\n", "line 1: several columns"),
-        ("a.csv", b"name\nx\nFever, Blue\n", "line 3: 2 fields under 1 headers"),
+        ("a.csv", b"id,name\n1,x\n2,Fever, Blue\n", "line 3: 3 fields under 2 headers"),
+        ("a.csv", b"term,STR\nx,y\n", "several columns could be the name: 'term', 'STR'. Say which with --column"),
+        ("a.txt", b"x\tMSH\n", "line 1: has several columns"),
+        ("a.xlsx", b"name\nx\n", "not a readable .xlsx"),
+        ("a.obo", b"[Term]\nid: X:1\nsynonym: bare\n", "line 3: this synonym"),
+        ("a.obo", b"<html>", "holds no .Term."),
+        ("a.rrf", b"C1|T047|\n", "line 1: expected 18 fields"),
         ("a.csv", b'name\nx\n"open\ny\n', "line 3: unexpected end"),
         ("a.jsonl", b'{"name": "x"}\n[1]\n', "line 2: is not a JSON object"),
         ("a.txt", b"\x00\x01\x02", "line 1: the file is not text"),
@@ -82,3 +90,53 @@ def test_a_failure_midway_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError):
         write_results(chunks(), tmp_path / "a.csv", "csv")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "old")]
+
+
+def test_a_list_keeps_commas_quotes_and_names_that_look_like_headers(tmp_path):
+    (tmp_path / "a.txt").write_text('Birth, Term\n\n5" caster\nTerm\nNA\n')
+    assert pl.concat(read_terms(tmp_path / "a.txt"))["name"].to_list() == ["Birth, Term", '5" caster', "Term", "NA"]
+    (tmp_path / "b.csv").write_text("Term\nFever, Blue\n")
+    assert pl.concat(read_terms(tmp_path / "b.csv")).rows() == [("Fever, Blue",)]
+
+
+def test_a_named_column_finds_the_header_and_an_empty_name_keeps_its_row(tmp_path):
+    (tmp_path / "a.csv").write_text("Title\nid;Label\n1;x\n2;\n")
+    assert pl.concat(read_terms(tmp_path / "a.csv", "label")).rows() == [("1", "x"), ("2", "")]
+
+
+def test_workbooks_are_read_as_shown_and_written_as_text(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes only"])
+    sheet = book.create_sheet("terms")
+    for row in (["New terms"], [], ["Term", "code"], ["NA", 7], [], ["Sjögren, primary", "1.50"]):
+        sheet.append(row)
+    sheet["B4"].number_format = "000"
+    book.save(tmp_path / "a.xlsx")
+    assert pl.concat(read_terms(tmp_path / "a.xlsx")).rows() == ROWS
+
+    write_results([pl.DataFrame({"name": ["=1+1", "a\x07b"], "p": [0.5, None]})], tmp_path / "b.xlsx", "xlsx")
+    written = openpyxl.load_workbook(tmp_path / "b.xlsx").active
+    assert list(written.values) == [("name", "p"), ("=1+1", 0.5), ("a b", None)]
+    assert written["A2"].data_type == "s"
+
+
+def test_obo_and_mrconso(tmp_path):
+    obo = (
+        "format-version: 1.2\n\n[Term]\nid: HP:1\nname: Blue fever ! a comment\n"
+        'synonym: "the \\"blues\\"" EXACT [x:1]\n\n[Term]\nid: HP:2\nname: old\nis_obsolete: true\n\n'
+        "[Typedef]\nid: part_of\nname: part of\n"
+    )
+    (tmp_path / "a.obo").write_text(obo)
+    assert pl.concat(read_terms(tmp_path / "a.obo")).rows() == [
+        ("Blue fever", "HPO", "HP:1"),
+        ('the "blues"', "HPO", "HP:1"),
+    ]
+    (tmp_path / "MRCONSO.RRF").write_text(invented.conso("C1", "A1", "NA", "MSH", "007"))
+    assert pl.concat(read_terms(tmp_path / "MRCONSO.RRF")).rows() == [("A1", "C1", "NA", "MSH", "007")]
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+def test_what_is_written_in_chunks_reads_back(tmp_path, format):
+    table = pl.DataFrame(ROWS, ["name", "code"], orient="row")
+    write_results([table.clear(), *table.iter_slices(1)], tmp_path / f"a.{format}", format)
+    assert pl.concat(read_terms(tmp_path / f"a.{format}")).equals(table)

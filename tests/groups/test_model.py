@@ -70,3 +70,9 @@ def test_a_later_format_is_refused(model_folder, tmp_path):
 def test_the_same_seed_gives_the_same_model(model, model_folder, params, tmp_path):
     old, new = invented.release(tmp_path / "old", 0), invented.release(tmp_path / "new", 1)
     assert atomsense.train(new, tmp_path / "model", old, params).manifest["digest"] == model.manifest["digest"]
+
+
+def test_gibberish_is_sent_for_review(model):
+    found = model.predict(["xqzvkj wwhjq", "12345", "?!"])
+    assert found["needs_review"].all()
+    assert found["confidence"].tolist()[1:] == [0, 0]

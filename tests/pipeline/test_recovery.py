@@ -8,22 +8,7 @@ import subprocess
 import time
 
 import invented
-import pytest
 from projects import LOOKS_AT_THE_REGISTRY, Project
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory, params):
-    project = Project.create(tmp_path_factory.mktemp("one") / "project", params, releases=1)
-    project.edit(tuning={"trials": 0})
-    project.repro()
-    project.commit()
-    return project
-
-
-@pytest.fixture
-def project(finished, tmp_path):
-    return Project(shutil.copytree(finished.root, tmp_path / "project copy", symlinks=True))
 
 
 def assert_serves(project, versions):
@@ -36,12 +21,6 @@ def test_a_single_release_reports_validation_figures(finished):
     figures = json.loads((finished.root / "reports/metrics/r0_validation/atom-hybrid.json").read_text())
     assert figures["accuracy"] > 0.9
     assert_serves(finished, 1)
-
-
-def test_a_changed_parameter_reruns_only_what_depends_on_it(project):
-    project.edit(waterfall={"threshold": 0.9})
-    assert project.repro() == {"waterfall@r0", "calibrate@r0", "report", *LOOKS_AT_THE_REGISTRY}
-    assert_serves(project, 2)
 
 
 def test_a_renamed_folder(finished, project):

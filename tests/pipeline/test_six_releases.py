@@ -21,7 +21,7 @@ def project(tmp_path_factory, params):
 def test_a_new_release_costs_only_its_own_work(project):
     own = ["opendata", "ingest", "validate", "embed", "waterfall", "network", "calibrate", "evaluate"]
     summaries = {"endpoints", "earliest-embeddings", "register", "report"}
-    summaries |= {"concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses"}
+    summaries |= {"concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses", "release-report"}
     assert project.ran_for_the_sixth == {f"{stage}@r5" for stage in own} | summaries
 
 

@@ -75,10 +75,10 @@ def test_overlap_of_train_and_test_fails(release):
 def test_a_vector_that_is_not_finite_fails(tmp_path, value):
     for name, last in (("words", 1), ("transformer", value)):
         (tmp_path / name).mkdir()
-        pl.DataFrame({"text": ["a", "b"]}).write_parquet(tmp_path / name / "texts.parquet")
+        pl.DataFrame({"text": ["&lt;", "<"]}).write_parquet(tmp_path / name / "texts.parquet")
         np.save(tmp_path / name / "vectors.npy", np.float16([[1, 0], [0, last]]))
     failed = [finding for finding in run_suites(embedding_suites(tmp_path)) if finding.hard and not finding.passed]
-    assert [(finding.suite, finding.rows[0]["text"]) for finding in failed] == [("transformer embeddings", "b")]
+    assert [(finding.suite, finding.rows[0]["text"]) for finding in failed] == [("transformer embeddings", "<")]
 
 
 def test_impossible_predictions_fail(release):

@@ -1,25 +1,24 @@
 """The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from atomsense import __version__
-from atomsense.cli import groups, releases, senses
+from atomsense.cli import groups, registry, releases, senses
 from atomsense.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    groups.predict,
-    groups.rules,
-    senses.annotate,
-    senses.disambiguate,
-    releases.ingest,
-    releases.validate,
-    releases.train,
-):
-    app.command()(command)
+COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Use a model": (groups.predict, groups.rules, senses.annotate, senses.disambiguate),
+    "Build one": (releases.init, releases.ingest, releases.validate, releases.train),
+    "Manage the registry": (registry.promote, registry.rollback, registry.models),
+}
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,5 +1,6 @@
 """Where a command's input comes from."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from atomsense.errors import InputError
 
 
 @contextmanager
-def file_or_stdin(path: Path | None, suffix: str, missing: str) -> Iterator[Path]:
+def file_or_stdin(path: Path | None, missing: str) -> Iterator[Path]:
     """Readers go through a file twice, so stdin and other pipes are copied to one first."""
     piped = path is None or str(path) == "-"
     if path and not piped and not path.is_fifo():
@@ -20,11 +21,14 @@ def file_or_stdin(path: Path | None, suffix: str, missing: str) -> Iterator[Path
     if path is None and sys.stdin.isatty():
         raise InputError(missing)
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, f"stdin{suffix}")
+        copy = Path(folder, "stdin")
         with copy.open("wb") as file, sys.stdin.buffer if piped or not path else path.open("rb") as source:
             shutil.copyfileobj(source, file)
-        if not copy.stat().st_size:
+        with copy.open("rb") as file:
+            start = file.read(1024)
+        if not start:
             raise InputError(missing)
+        copy = copy.rename(copy.with_suffix(".jsonl" if re.match(rb'\W*?\{\s*"', start) else ".txt"))
         try:
             yield copy
         except InputError as error:

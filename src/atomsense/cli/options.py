@@ -1,11 +1,18 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-Model = Annotated[str | None, Option(help="A model folder or an MLflow URI.", show_default="@champion")]
+from atomsense.locations import project_root
+
+if TYPE_CHECKING:
+    from atomsense.params import Params
+
+Model = Annotated[
+    str | None, Option(help="A model folder, an MLflow URI, or an alias such as @challenger.", show_default="@champion")
+]
 Out = Annotated[Path | None, Option(help="Write here; the extension gives the format.", show_default="stdout")]
 Format = Annotated[
     str | None, Option(help="csv, tsv, jsonl or table.", show_default="table on a terminal, tsv in a pipe")
@@ -13,3 +20,12 @@ Format = Annotated[
 Release = Annotated[Path, Argument(help="An ingested folder, or an RRF folder or archive.")]
 Previous = Annotated[Path | None, Option(help="The release before it.")]
 ParamsFile = Annotated[Path | None, Option(help="A file like params.yaml.", show_default="the project's, if in one")]
+
+
+def settings(path: Path | None) -> "Params":
+    from atomsense.params import read_params
+
+    root = project_root()
+    if path is None and root and (root / "params.yaml").exists():
+        path = root / "params.yaml"
+    return read_params(path)

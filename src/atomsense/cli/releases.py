@@ -2,16 +2,12 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from atomsense.cli.options import ParamsFile, Previous, Release
-from atomsense.locations import project_root
+from atomsense.cli.options import ParamsFile, Previous, Release, settings
 from atomsense.progress import notice
-
-if TYPE_CHECKING:
-    from atomsense.params import Params
 
 
 def ingest(
@@ -22,8 +18,8 @@ def ingest(
     """Turn RRF files into a release of Parquet tables."""
     from atomsense.release import ingest as ingestion
 
-    settings = _settings(params)
-    ingestion.ingest(source, out, settings.filters, settings.seed)
+    chosen = settings(params)
+    ingestion.ingest(source, out, chosen.filters, chosen.seed)
 
 
 def validate(
@@ -39,7 +35,7 @@ def validate(
     if data_docs:
         require_replaceable(data_docs, "Data Docs")
     with tempfile.TemporaryDirectory() as scratch:
-        api.validate(release, previous, _settings(params), Path(scratch), data_docs)
+        api.validate(release, previous, settings(params), Path(scratch), data_docs)
 
 
 def train(
@@ -53,7 +49,7 @@ def train(
     """Train a model outside DVC."""
     from atomsense import api
 
-    facts = api.train(release, out, previous, _settings(params), task, corpus).manifest
+    facts = api.train(release, out, previous, settings(params), task, corpus).manifest
     if task == "senses":
         return notice(f"Saved {out}, learnt from {facts['mentions']:,} mentions in {facts['documents']:,} documents.")
     figures = dict(facts["validation"])
@@ -62,11 +58,9 @@ def train(
         notice(f"  {method}: accuracy {scores['accuracy']:.1%}, macro-F1 {scores['macro_f1']:.3f}")
 
 
-def _settings(path: Path | None) -> "Params":
-    from atomsense.params import read_params
+def init(folder: Annotated[Path, Argument(help="Where to make it.")]) -> None:
+    """Make a DVC project that is ready for `dvc repro`."""
+    from atomsense.scaffold import create_project
 
-    root = project_root()
-    if path is None and root and (root / "params.yaml").exists():
-        path = root / "params.yaml"
-        notice(f"Using the settings in {path}")
-    return read_params(path)
+    create_project(folder)
+    notice(f"Made {folder}. List your releases in its params.yaml, or keep the open ones, and run `dvc repro` there.")

@@ -41,7 +41,7 @@ def annotate(
     format = check_destination(out, format, [input], also=["html"])
     with ExitStack() as stack:
         if text is None:
-            path = stack.enter_context(file_or_stdin(input, ".txt", "Give a text, or a file with --input."))
+            path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
         batches = in_batches(read_documents(path) if text is None else [Document("1", text)])
         batches = chain([next(batches)], batches)  # a bad file is refused before the model loads
         senses = load_senses(model)
@@ -71,7 +71,7 @@ def disambiguate(
     from atomsense.senses.requests import ERROR
 
     format = check_destination(out, format, [input])
-    with file_or_stdin(input, ".jsonl", "Give JSON Lines with --input or on stdin.") as path:
+    with file_or_stdin(input, "Give JSON Lines with --input or on stdin.") as path:
         chunks = read_json_table(path, ROWS_AT_ONCE)
         chunks = chain([next(chunks)], chunks)
         senses = load_senses(model)

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from atomsense.lookup import positions
 from atomsense.storage import read_manifest, stored
 
 KIND = "word vectors"
@@ -59,8 +60,8 @@ class WordEncoder:
 
     def word_vectors(self, words: pl.Series) -> NDArray[np.float32]:
         """As in fastText: the mean of a word's own row, if it is known, and its n-grams' rows."""
-        nearest = self._index[self._index["word"].search_sorted(words).clip(0, len(self._index) - 1)]
-        rows = [[row] if known else [] for row, known in zip(nearest["row"], nearest["word"] == words, strict=True)]
+        found, own_rows = positions(self._index["word"], words), self._index["row"].to_numpy()
+        rows = [[int(own_rows[place])] if place >= 0 else [] for place in found]
         if buckets := self.manifest["buckets"]:
             from gensim.models.fasttext import ft_ngram_hashes
 

@@ -86,14 +86,15 @@ def open_release(source: Path) -> Iterator[dict[str, PackedFile]]:
         }
 
 
+def on_disk(path: Path, name: str) -> Member:
+    return Member(PurePosixPath(name), path.stat().st_size, lambda: path.open("rb"))
+
+
 def is_web_page(start: bytes) -> bool:
     return start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
 def _members(source: Path, archives: ExitStack) -> Iterator[Member]:
-    def on_disk(path: Path, name: str) -> Member:
-        return Member(PurePosixPath(name), path.stat().st_size, lambda: path.open("rb"))
-
     def unzipped(archive: Member) -> Iterator[Member]:
         stream = archives.enter_context(archive.open())
         try:

@@ -30,7 +30,7 @@ def check_destination(
     if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"{out}: is the input, and would be overwritten. Choose another file.")
     format = format or (out.suffix.lower().lstrip(".") if out else "table" if sys.stdout.isatty() else "tsv")
-    allowed = [name for name in (*WRITERS, *also) if name != ("table" if out else "parquet")]
+    allowed = [name for name in (*WRITERS, *also) if name not in (["table"] if out else ["parquet", "xlsx"])]
     if format not in allowed:
         raise InputError(f"{out or 'stdout'}: the format must be one of {', '.join(allowed)}.")
     return format
@@ -55,15 +55,12 @@ def as_cells(chunk: pl.DataFrame) -> pl.DataFrame:
     """Flat columns in which no text, headers included, runs as a formula."""
 
     def inert(column: pl.Series) -> pl.Series:
-        if column.dtype.is_nested():
-            texts = (value and json.dumps(value, ensure_ascii=False, default=str) or None for value in column.to_list())
-            return pl.Series(column.name, texts, pl.String)
         if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return column
         text = column.cast(pl.String).replace("", None)
         return text.zip_with(text.str.contains(NUMBER), text.str.replace(FORMULA, "'$1"))
 
-    cells = pl.DataFrame(map(inert, chunk))
+    cells = pl.DataFrame(inert(_flat(column)) for column in chunk)
     cells.columns = inert(pl.Series(chunk.columns)).fill_null("").to_list()
     return cells
 
@@ -88,8 +85,28 @@ def _parquet(chunks: Chunks, file: IO[bytes]) -> None:
             writer.write_table(chunk.to_arrow())
 
 
+def _xlsx(chunks: Chunks, file: IO[bytes]) -> None:
+    from atomsense.formats.xlsx import write_xlsx
+
+    def rows() -> Iterator[Iterable[object]]:
+        for index, chunk in enumerate(chunks):
+            yield from [] if index else [chunk.columns]
+            yield from pl.DataFrame(map(_flat, chunk)).iter_rows()
+
+    write_xlsx(rows(), file)
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    if not column.dtype.is_nested():
+        return column
+    texts = (
+        None if value is None else json.dumps(value, ensure_ascii=False, default=str) for value in column.to_list()
+    )
+    return pl.Series(column.name, texts, pl.String)
+
+
 def _table(chunks: Chunks, _: IO[bytes]) -> None:
-    for chunk in chunks:
+    for chunk in filter(len, chunks):
         table = Table(box=None, pad_edge=False)
         for column in chunk.columns:
             table.add_column(Text(column), overflow="fold")
@@ -103,5 +120,6 @@ WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {
     "tsv": partial(_delimited, "\t"),
     "jsonl": _json_lines,
     "parquet": _parquet,
+    "xlsx": _xlsx,
     "table": _table,
 }

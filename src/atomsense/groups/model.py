@@ -1,14 +1,13 @@
 """The whole predictor, as one folder: tables, network, encoders and calibration."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any
 
 import polars as pl
 
 from atomsense.embeddings.encoders import Encoders
 from atomsense.errors import InputError
-from atomsense.formats.terms import find_fields
+from atomsense.formats.headers import find_fields
 from atomsense.groups.calibration import Calibration
 from atomsense.groups.classifier import Classifier
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE, Method
@@ -19,9 +18,6 @@ from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS
 from atomsense.metrics import reported
 from atomsense.storage import read_manifest
 from atomsense.tables import as_frame, extended
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ROWS_AT_ONCE = 50_000
 
@@ -35,20 +31,23 @@ class GroupModel:
         self.panel = Panel(waterfall, Classifier(folder / "network"), Encoders.open(folder, embeddings))
         self.calibration = Calibration.open(folder / "calibration", waterfall.order)
 
-    @overload
-    def predict(self, terms: pl.DataFrame, method: str = ..., min_confidence: float = ...) -> pl.DataFrame: ...
-    @overload
-    def predict(self, terms: Iterable[Any], method: str = ..., min_confidence: float = ...) -> "pd.DataFrame": ...
-    def predict(self, terms: Any, method: str = DEFAULT_METHOD, min_confidence: float = MIN_CONFIDENCE) -> Any:
+    def predict(
+        self,
+        terms: Any,
+        method: str = DEFAULT_METHOD,
+        min_confidence: float = MIN_CONFIDENCE,
+        column: str | None = None,
+    ) -> Any:
         """Add `predicted_group`, `confidence`, `needs_review` and `evidence` to terms.
 
         `terms` is a list of names or of dicts, or a data frame with `name` and optionally `source`,
         `source_concept` and `hierarchy`. A polars frame gives a polars frame, and all else a pandas one.
+        `column` is the header of the names, if it is not `name`.
         """
         if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
         frame = as_frame(terms, "name")
-        places = find_fields([str(column) for column in frame.columns], "The terms")
+        places = find_fields([str(header) for header in frame.columns], "The terms", column)
         if isinstance(frame, pl.DataFrame):
             fields = frame.select(**{field: pl.nth(place) for field, place in places.items()})
         else:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from atomsense.formats.terms import FIELDS
+from atomsense.formats.headers import FIELDS
 
 # A view withholds these fields.
 VIEWS = {"as given": (), "no hierarchy": ("hierarchy",), "name only": FIELDS[1:]}

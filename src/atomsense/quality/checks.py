@@ -55,7 +55,7 @@ def run_suites(suites: list[Suite], data_docs: Path | None = None) -> list[Findi
                 suite=context.suites.add(gx.ExpectationSuite(suite.name, list(map(copy, suite.expectations)))),
             )
             # Data Docs paste unexpected values into their pages unescaped.
-            as_text = suite.table.with_columns(pl.col(pl.String).str.replace_all("<", "&lt;", literal=True))
+            as_text = suite.table.with_columns(pl.col(pl.String).str.replace_many({"&": "&amp;", "<": "&lt;"}))
             results = context.validation_definitions.add(validation).run(
                 batch_parameters={"dataframe": as_text.to_pandas()},
                 result_format={"result_format": "SUMMARY", "partial_unexpected_count": SAMPLE_ROWS},

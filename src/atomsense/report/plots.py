@@ -8,9 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from atomsense.groups.calibration import DELTA_BINS
-from atomsense.groups.methods import Method
+from atomsense.groups.evaluation import is_right
+from atomsense.groups.methods import DEFAULT_METHOD, Method
 from atomsense.release.semantic_types import GROUPS
 from atomsense.report.tables import by_delta, by_step
+
+RELIABILITY_EDGES, FEWEST_IN_BIN = [0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99], 20
 
 
 def write_plots(atoms: pl.DataFrame, title: str, folder: Path) -> None:
@@ -19,6 +22,7 @@ def write_plots(atoms: pl.DataFrame, title: str, folder: Path) -> None:
     steps = by_step(atoms).with_columns(step=pl.format("{} {}", "step", "name"))
     steps.drop_nulls().write_csv(folder / "steps.csv")
     delta_curve(atoms, title).savefig(folder / "delta.png")
+    reliability(atoms, title).savefig(folder / "reliability.png")
     confusion(atoms, title).savefig(folder / "confusion.png")
 
 
@@ -33,6 +37,26 @@ def delta_curve(atoms: pl.DataFrame, title: str) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="center right", frameon=False)
+    return figure
+
+
+def reliability(atoms: pl.DataFrame, title: str) -> Figure:
+    figure = Figure((7, 4), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="#999999", linestyle=":", label="perfect")
+    for method in Method:
+        confidence = pl.col(f"{method} confidence")
+        bins = atoms.group_by(bin=confidence.cut(RELIABILITY_EDGES)).agg(
+            pl.len(), x=confidence.mean(), y=is_right(method).mean()
+        )
+        points = bins.filter(pl.col("len") >= FEWEST_IN_BIN).sort("x")
+        axes.plot(points["x"], points["y"], "o-", label=method.value, linewidth=2.5 if method == DEFAULT_METHOD else 1)
+    axes.set(
+        title=f"Reliability, {title}", xlabel=f"confidence (bins of {FEWEST_IN_BIN} atoms or more)", ylabel="accuracy"
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="lower right", frameon=False)
     return figure
 
 

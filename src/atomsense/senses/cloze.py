@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import softmax
 
+from atomsense.lookup import positions
 from atomsense.progress import progress
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS
 from atomsense.senses.bags import Bags, Vocabulary
-from atomsense.senses.concepts import Indices, all_names, positions
+from atomsense.senses.concepts import Indices, all_names
 from atomsense.senses.index import Index
 from atomsense.senses.sparse import unit_rows, used_columns
 

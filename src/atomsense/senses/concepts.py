@@ -37,14 +37,5 @@ def read_concepts(folder: Path) -> pl.DataFrame:
     return pl.read_parquet(folder / "concepts.parquet", glob=False).rechunk()
 
 
-def positions(ordered: pl.Series, wanted: pl.Series) -> Indices:
-    """Where each wanted value stands in a sorted series, or -1."""
-    if ordered.is_empty():
-        return np.full(len(wanted), -1)
-    nearest = ordered.search_sorted(wanted).clip(0, len(ordered) - 1)
-    found = (ordered.gather(nearest) == wanted).fill_null(False).to_numpy()
-    return np.where(found, nearest.to_numpy().astype(np.int64), -1)
-
-
 def all_names(concepts: pl.DataFrame) -> pl.Series:
     return concepts.select(pl.concat_list("name", "synonyms").list.join("; ")).to_series()

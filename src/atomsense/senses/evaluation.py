@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from atomsense.lookup import positions
 from atomsense.progress import progress
 from atomsense.senses import choices
-from atomsense.senses.concepts import positions
+from atomsense.senses.index import Index
 from atomsense.senses.methods import SUBSETS, Method
 from atomsense.senses.model import ROWS_AT_ONCE, SenseModel
 from atomsense.senses.requests import read_requests
@@ -21,16 +22,16 @@ def variant(subsets: Sequence[str]) -> str:
     return f"{Method.PAGERANK} {'+'.join(subsets)}"
 
 
-def answerable(instances: pl.DataFrame, model: SenseModel) -> pl.DataFrame:
+def answerable(instances: pl.DataFrame, index: Index) -> pl.DataFrame:
     """The instances whose right sense, and some other, the release still has."""
-    known = model.index.concepts["concept"].implode()
+    known = index.concepts["concept"].implode()
     kept = instances.with_columns(pl.col("candidates").list.filter(pl.element().is_in(known)))
     return kept.filter(pl.col("gold").is_in(known), pl.col("candidates").list.len() > 1)
 
 
 def answers(model: SenseModel, instances: pl.DataFrame, methods: Sequence[Method] = tuple(Method)) -> pl.DataFrame:
     """A row for each instance and method. `credit` is 1/k for a tie of k, and `right` is for the answer given."""
-    instances = answerable(instances, model).with_row_index("instance")
+    instances = answerable(instances, model.index).with_row_index("instance")
     tables = [instances.select("instance", *KEYS).clear().hstack(pl.DataFrame(schema=ANSWER))]
     with progress("Evaluating senses", len(instances)) as advance:
         for chunk in instances.iter_slices(ROWS_AT_ONCE):

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from atomsense.lookup import positions
 from atomsense.release.tables import Release
-from atomsense.senses.concepts import positions
 from atomsense.senses.tokens import PAUSE_KEY, case_mark, is_filler, tokenise
 
 MAX_TOKENS = 16  # longer names are formulae and sentences, which text does not repeat exactly

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from atomsense.errors import InputError
+from atomsense.lookup import positions
 from atomsense.metrics import reported
 from atomsense.senses.choices import Floats
-from atomsense.senses.concepts import positions
 from atomsense.senses.index import Index
 from atomsense.senses.questions import Questions
 from atomsense.senses.tagger import PASSAGE, SPAN, phrases_at

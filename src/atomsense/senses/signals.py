@@ -82,7 +82,7 @@ class Signals:
 
     @cached_property
     def frequency(self) -> Floats:
-        return np.log1p(self.knowledge.profiles.frequency[self.questions.options[1]].astype(float))
+        return np.asarray(np.log1p(self.knowledge.profiles.frequency[self.questions.options[1]]))
 
     @cached_property
     def walk(self) -> Floats:
@@ -118,4 +118,4 @@ class Signals:
         return replace(self, questions=self.questions.subset(rows))
 
     def _weighted(self, weights: dict[str, float]) -> Floats:
-        return np.sum([weight * getattr(self, signal) for signal, weight in weights.items()], axis=0, dtype=float)
+        return np.asarray(sum(weight * getattr(self, signal) for signal, weight in weights.items()))

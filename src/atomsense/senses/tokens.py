@@ -47,7 +47,7 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
 
 
 def case_mark(phrase: pl.Expr) -> pl.Expr:
-    """The letters of an acronym or short code, which must match in case, as in `MAP` and `map`. Empty for any other phrase."""
+    """The letters of an acronym or short code, which must match in case, as in `MAP` and `map`. Otherwise empty."""
     letters = phrase.str.replace_many(GREEK).str.replace_all(r"[^\p{L}\p{N}]", "").str.replace(r"(\p{Lu})s$", "$1")
     is_acronym = letters.str.contains(r"^\p{L}{2,6}$") & phrase.str.contains(r"\p{L}\p{Lu}")
     is_code = letters.str.contains(r"^(\d+\p{L}{1,2}|\p{L}{1,2}\d+)$")  # or `9-MG` would match `9 mg`

@@ -12,6 +12,7 @@ MODULES = {
     "embeddings": ("endpoints", "words", "encoder", "embed", "earliest-embeddings"),
     "training": ("tune", "waterfall", "network", "calibrate"),
     "senses": ("concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses"),
+    "release_report": ("release-report",),
     "results": ("register", "evaluate", "report"),
 }
 

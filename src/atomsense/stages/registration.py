@@ -1,13 +1,16 @@
 """Register a model once, and leave a receipt by which later stages find it."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from atomsense import __version__
 from atomsense.errors import InputError
+from atomsense.groups.methods import DEFAULT_METHOD
 from atomsense.kinds import MODEL_KINDS
 from atomsense.progress import notice
+from atomsense.promotion.dossier import FOLDER, Dossier
 from atomsense.storage import assemble, digest, write_json
 from atomsense.tracking import registry
 from atomsense.tracking.packaging import log_model
@@ -16,7 +19,12 @@ from atomsense.tracking.store import lock
 
 
 def register_model(
-    model: str, parts: dict[str, Path], facts: dict[str, Any], params: dict[str, Any], receipt: Path
+    model: str,
+    parts: dict[str, Path],
+    facts: dict[str, Any],
+    params: dict[str, Any],
+    dossier: Callable[[], Dossier],
+    receipt: Path,
 ) -> registry.ModelVersion:
     content, release = digest(facts, __version__), facts["release"]
     with lock("registry"):
@@ -26,17 +34,26 @@ def register_model(
                 tracked(f"{model}-training", f"model {release}", params) as run,
                 tempfile.TemporaryDirectory(prefix=".partial-", dir="models") as scratch,
             ):
-                assemble(MODEL_KINDS[model], parts, facts, Path(scratch, "model"))
+                folder, papers = Path(scratch, "model"), Path(scratch, FOLDER)
+                assemble(MODEL_KINDS[model], parts, facts, folder)
+                dossier().save(folder, papers)
+                run.files(papers, FOLDER)
                 run.metrics({"validation": facts.get("validation", {})})
-                uri = log_model(model, Path(scratch, "model"), release)
-                version = registry.add(model, content, uri, run, {"release": release, "sample": facts["sample"]})
+                tags = {"release": release, "sample": facts["sample"], FOLDER: f"runs:/{run.id}/{FOLDER}"}
+                tags["validation_accuracy"] = facts.get("validation", {}).get(DEFAULT_METHOD, {}).get("accuracy")
+                version = registry.add(model, content, log_model(model, folder, release), run, tags)
             notice(f"Registered the model of {release} as {model} version {version.version}")
     # No version number is kept, since another registry numbers the same model differently.
     write_json(receipt, {"content": content} | facts)
     return version
 
 
-def registered_uri(model: str, receipt: dict[str, Any]) -> str:
+def registered_version(model: str, receipt: dict[str, Any]) -> registry.ModelVersion:
     if version := registry.find(model, receipt["content"]):
-        return f"models:/{model}/{version.version}"
+        return version
     raise InputError(f"The {model} model of {receipt['release']} is not in the registry. Run `dvc repro`.")
+
+
+def record_figures(version: registry.ModelVersion, figures: dict[str, Any]) -> None:
+    """What `atomsense models` lists."""
+    registry.tag(version, {key: figures[key] for key in ("accuracy", "calibration_error")})

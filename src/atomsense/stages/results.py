@@ -1,18 +1,22 @@
 """Register each release's model, test it from the registry, and sum up."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from atomsense.groups.evaluation import judged
+from atomsense.groups.methods import DEFAULT_METHOD
+from atomsense.groups.study import Study
 from atomsense.kinds import GROUPS_MODEL
 from atomsense.params import NO_RELEASE
 from atomsense.progress import notice
 from atomsense.report.figures import headline
 from atomsense.report.tables import MICRO_AVERAGE, by_delta, by_step, write_tables
+from atomsense.stages.dossiers import group_dossier
 from atomsense.stages.project import REPORTS, Project
-from atomsense.stages.registration import register_model, registered_uri
+from atomsense.stages.registration import record_figures, register_model, registered_version
 from atomsense.storage import read_json, write_json
 from atomsense.tracking import registry
 from atomsense.tracking.runs import EVALUATION, Run, tracked
@@ -24,9 +28,12 @@ PAIRS = REPORTS / "pairs"
 def register(project: Project) -> None:
     study = project.study
     write_json(REGISTERED / f"{NO_RELEASE}.json", {})
+    stand_in = None
     for name in study.releases:
-        facts = study.facts(name)
-        version = register_model(GROUPS_MODEL, study.parts(name), facts, _as_params(facts), REGISTERED / f"{name}.json")
+        facts, dossier = study.facts(name), partial(group_dossier, study, name, stand_in)
+        receipt = REGISTERED / f"{name}.json"
+        version = register_model(GROUPS_MODEL, study.parts(name), facts, _as_params(facts), dossier, receipt)
+        stand_in = version.tags["content"]
     registry.nominate(version)
 
 
@@ -43,7 +50,8 @@ def evaluate(project: Project, name: str) -> None:
     from atomsense.stages.checks import check
 
     facts = read_json(REGISTERED / f"{previous}.json")
-    uri = registered_uri(GROUPS_MODEL, facts)
+    version = registered_version(GROUPS_MODEL, facts)
+    uri = registry.uri_of(version)
     model = GroupModel(locate(uri), study.embeddings(name))
     predictions = judged(model.panel.outcomes(atoms), model.calibration)
     suite = prediction_suite(predictions.filter(view="as given"), study.release(previous), project.params.quality)
@@ -54,16 +62,14 @@ def evaluate(project: Project, name: str) -> None:
     pair = f"{previous} -> {name}"
     with tracked(EVALUATION, pair, _as_params(facts) | {"test_release": name, "model": uri}) as run:
         _publish(project, {pair: predictions}, pair, folder, run)
+    record_figures(version, headline(predictions, {})[DEFAULT_METHOD])
 
 
 def report(project: Project) -> None:
     study = project.study
-    files = {f"{study.previous(name)} -> {name}": PAIRS / name / "predictions.parquet" for name in study.releases}
-    pairs = {pair: pl.read_parquet(file) for pair, file in files.items() if file.exists()}
-    validation = f"{study.newest} validation"
-    overall = MICRO_AVERAGE if pairs else validation
-    scored = pairs | ({overall: pl.concat(pairs.values())} if pairs else {})
-    scored[validation] = pl.read_parquet(study.fitted(study.newest, "validation.parquet"))
+    pairs, validation = pair_predictions(study), validation_predictions(study)
+    overall = MICRO_AVERAGE if pairs else next(iter(validation))
+    scored = pairs | ({overall: pl.concat(pairs.values())} if pairs else {}) | validation
 
     facts = read_json(REGISTERED / f"{study.newest}.json")
     with tracked(EVALUATION, f"{overall} to {study.newest}" if pairs else overall, _as_params(facts)) as run:
@@ -73,6 +79,15 @@ def report(project: Project) -> None:
         for method, values in figures.items():
             write_json(REPORTS / "metrics" / label.replace(" -> ", "_to_").replace(" ", "_") / f"{method}.json", values)
         notice(f"{label}: " + ", ".join(f"{method} {values['accuracy']:.2%}" for method, values in figures.items()))
+
+
+def pair_predictions(study: Study) -> dict[str, pl.DataFrame]:
+    files = {f"{study.previous(name)} -> {name}": PAIRS / name / "predictions.parquet" for name in study.releases}
+    return {pair: pl.read_parquet(file) for pair, file in files.items() if file.exists()}
+
+
+def validation_predictions(study: Study) -> dict[str, pl.DataFrame]:
+    return {f"{study.newest} validation": pl.read_parquet(study.fitted(study.newest, "validation.parquet"))}
 
 
 def _as_params(facts: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from atomsense.kinds import SENSES_MODEL
 from atomsense.opendata.abstracts import corpus_path
 from atomsense.opendata.acronyms import acronym_instances
 from atomsense.progress import notice
+from atomsense.senses.methods import DEFAULT_METHOD
 from atomsense.senses.study import SenseStudy
 from atomsense.stages.project import REPORTS, Project, anchored
 from atomsense.storage import digest_of, file_digest, read_json, staged, write_json
@@ -48,28 +49,36 @@ def learn_senses(project: Project) -> None:
 
 
 def register_senses(project: Project) -> None:
+    from atomsense.promotion.dossier import Dossier
+    from atomsense.stages.dossiers import sense_dossier
     from atomsense.stages.registration import register_model
     from atomsense.tracking.registry import nominate
 
     facts = STUDY.facts(project.study.newest, project.params.senses.corpus)
-    nominate(register_model(SENSES_MODEL, STUDY.parts, facts, facts, RECEIPT))
+
+    def dossier() -> Dossier:
+        return sense_dossier(facts["release"], STUDY.index(), pl.read_parquet(BENCHMARKS), _corpus(project))
+
+    nominate(register_model(SENSES_MODEL, STUDY.parts, facts, facts, dossier, RECEIPT))
 
 
 def evaluate_senses(_: Project) -> None:
     from atomsense.api import load_senses
     from atomsense.report.sense_tables import by_method, by_term, write_sense_tables
     from atomsense.senses.evaluation import answerable, answers
-    from atomsense.stages.registration import registered_uri
+    from atomsense.stages.registration import record_figures, registered_version
+    from atomsense.tracking.registry import uri_of
 
     facts, instances = read_json(RECEIPT), pl.read_parquet(BENCHMARKS)
-    uri = registered_uri(SENSES_MODEL, facts)
+    version = registered_version(SENSES_MODEL, facts)
+    uri = uri_of(version)
     model = load_senses(uri)
     given, senses = (
         answers(model, instances),
         instances.select("benchmark", "term", sense="candidates").explode("sense"),
     )
     missing = senses.filter(~pl.col("sense").is_in(model.index.concepts["concept"].implode())).unique().sort(pl.all())
-    terms = by_term(given, answerable(instances, model))
+    terms = by_term(given, answerable(instances, model.index))
     methods = by_method(given, terms)
     write_sense_tables(methods, terms, missing, RESULTS / "tables")
     given.write_parquet(RESULTS / "answers.parquet")
@@ -78,6 +87,8 @@ def evaluate_senses(_: Project) -> None:
     if len(methods):
         described = {key: facts[key] for key in ("release", "corpus", "encoder", "settings", "seed", "hashes")}
         _publish(methods, terms, described | {"model": uri, "hashes.benchmarks": file_digest(BENCHMARKS)[:20]})
+        for figures in methods.filter(part="reporting", method=DEFAULT_METHOD.value).head(1).to_dicts():
+            record_figures(version, figures)
 
 
 def _publish(methods: pl.DataFrame, terms: pl.DataFrame, described: dict[str, object]) -> None:

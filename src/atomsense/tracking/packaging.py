@@ -5,10 +5,10 @@ from pathlib import Path
 
 import mlflow
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
-from mlflow.types.schema import Array
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
 
-from atomsense.formats.terms import FIELDS
+from atomsense.formats.headers import FIELDS
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
 from atomsense.kinds import GROUPS_MODEL, SENSES_MODEL
 from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
@@ -19,7 +19,8 @@ SERVING_NEEDS = (
     "rich filelock platformdirs beautifulsoup4"
 )
 GROUP_SIGNATURE = ModelSignature(
-    Schema([ColSpec("string", field, required=field == "name") for field in FIELDS]),
+    # A typed column would be rejected when it is wholly empty, or holds codes that pandas took for numbers.
+    Schema([ColSpec("string", "name"), *(ColSpec(AnyType(), field, required=False) for field in FIELDS[1:])]),
     Schema(
         [
             ColSpec("string", "predicted_group"),
@@ -37,10 +38,7 @@ SENSE_SIGNATURE = ModelSignature(
     Schema(
         [
             ColSpec("string", "text"),
-            ColSpec("long", "start", required=False),
-            ColSpec("long", "end", required=False),
-            ColSpec(Array(DataType.string), "candidates", required=False),
-            ColSpec("string", "id", required=False),
+            *(ColSpec(AnyType(), name, required=False) for name in ("start", "end", "candidates", "id")),
         ]
     ),
     Schema(

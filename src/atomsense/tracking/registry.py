@@ -17,8 +17,8 @@ CHAMPION, CHALLENGER = "champion", "challenger"
 
 
 def find(name: str, content: str) -> ModelVersion | None:
-    versions = connect().search_model_versions(f"name = '{name}' and tags.content = '{content}'")
-    return versions[0] if versions else None
+    found = connect().search_model_versions(f"name = '{name}' and tags.content = '{content}'")
+    return found[0] if found else None
 
 
 def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) -> ModelVersion:
@@ -31,6 +31,30 @@ def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) ->
     return client.create_model_version(name, uri, run.id, texts, model_id=uri.removeprefix("models:/"))
 
 
+def uri_of(version: ModelVersion) -> str:
+    return f"models:/{version.name}/{version.version}"
+
+
+def versions(name: str) -> list[ModelVersion]:
+    return sorted(connect().search_model_versions(f"name = '{name}'"), key=lambda version: int(version.version))
+
+
+def version(name: str, number: int | str) -> ModelVersion:
+    try:
+        return connect().get_model_version(name, str(number))
+    except MlflowException as error:
+        raise InputError(f"{name} has no version {number}. `atomsense models` lists them.") from error
+
+
+def tag(version: ModelVersion, tags: Mapping[str, Any]) -> None:
+    for key, value in tags.items():
+        connect().set_model_version_tag(version.name, str(version.version), key, str(value))
+
+
+def point(alias: str, version: ModelVersion) -> None:
+    connect().set_registered_model_alias(version.name, alias, str(version.version))
+
+
 def aliases(name: str) -> dict[str, str]:
     registered = connect().search_registered_models(f"name = '{name}'")
     return {alias: str(version) for alias, version in registered[0].aliases.items()} if registered else {}
@@ -39,7 +63,7 @@ def aliases(name: str) -> dict[str, str]:
 def nominate(version: ModelVersion) -> None:
     """Make a version the challenger. An experiment never moves an alias."""
     if not dvc_experiment() and aliases(version.name).get(CHALLENGER) != str(version.version):
-        connect().set_registered_model_alias(version.name, CHALLENGER, version.version)
+        point(CHALLENGER, version)
         notice(f"{version.name} version {version.version} is now @{CHALLENGER}")
 
 

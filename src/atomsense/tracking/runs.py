@@ -17,6 +17,7 @@ from atomsense.tracking.store import connect, experiment_id
 
 # Runs that are compared with each other share an experiment, and so a set of columns.
 EVALUATION, TRAINING, SENSES, QUALITY = "semantic-groups", "semantic-groups-training", "word-senses", "data-quality"
+REPORTING = "release-reports"
 
 
 def dvc_experiment() -> str | None:
@@ -33,6 +34,9 @@ class Run:
 
     def table(self, rows: pl.DataFrame, name: str) -> None:
         connect().log_text(self.id, as_cells(rows).write_csv(), name)
+
+    def file(self, path: Path) -> None:
+        connect().log_artifact(self.id, str(path))
 
     def files(self, folder: Path, under: str | None = None) -> None:
         connect().log_artifacts(self.id, str(folder), under)

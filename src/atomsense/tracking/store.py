@@ -43,6 +43,10 @@ def connect() -> MlflowClient:
     return MlflowClient()
 
 
+def tracking_uri() -> str:
+    return str(connect().tracking_uri)
+
+
 def lock(name: str) -> FileLock:
     """Keeps this machine's processes, such as queued experiments, from racing each other."""
     return FileLock(locations.cache() / f"{name}.lock")

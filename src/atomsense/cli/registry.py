@@ -1,0 +1,81 @@
+"""Commands that read and move the registry's aliases."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from atomsense.cli.options import Format, ParamsFile, settings
+from atomsense.errors import InputError
+from atomsense.kinds import MODEL_KINDS
+
+if TYPE_CHECKING:
+    from atomsense.promotion.gates import Verdict
+
+Name = Annotated[Literal["semantic-groups", "word-senses"], Argument(help="The registered model.")]
+LISTED_TAGS = ("release", "sample", "accuracy", "calibration_error", "validation_accuracy", "verdict", "dvc_experiment")
+
+
+def promote(
+    name: Name = "semantic-groups",
+    version: Annotated[int | None, Option(help="The version to promote.", show_default="@challenger")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Run the gates, and change nothing.")] = False,
+    force: Annotated[bool, Option("--force", help="Promote although a gate fails. Needs --reason.")] = False,
+    reason: Annotated[str | None, Option(help="Why the gates are overruled. It is recorded.")] = None,
+    params: ParamsFile = None,
+) -> None:
+    """Make a version the champion, if it passes the gates. A refusal exits with status 1."""
+    if force != bool(reason and reason.strip()):
+        raise InputError("--force and --reason go together.")
+    from atomsense.promotion import champion
+
+    verdict, candidate, rival = champion.assess(name, version, settings(params).gates)
+    _show(verdict)
+    accepted = verdict.passed if dry_run else champion.promote(verdict, candidate, rival, reason)
+    if not accepted:
+        failed = ", ".join(gate.name for gate in verdict.gates if not gate.passed)
+        print(f"{'Would be refused' if dry_run else 'Refused'}: {name} {candidate} fails on {failed}.")
+        raise Exit(1)
+    forced = "" if verdict.passed else f", forced because: {reason}"
+    print(f"{name} {candidate} {'would become' if dry_run else 'is now'} @champion{forced}.")
+
+
+def rollback(name: Name = "semantic-groups") -> None:
+    """Restore the previous champion."""
+    from atomsense.promotion import champion
+
+    restored, replaced = champion.rollback(name)
+    print(f"{name} {restored} is @champion again, in place of {replaced}.")
+
+
+def models(
+    name: Annotated[Literal["semantic-groups", "word-senses"] | None, Argument(help="Only this model.")] = None,
+    format: Format = None,
+) -> None:
+    """List the registered versions with their aliases, releases and figures."""
+    import polars as pl
+
+    from atomsense.formats.results import check_destination, write_results
+    from atomsense.tracking import registry
+
+    format, rows = check_destination(None, format), []
+    for model in [name] if name else MODEL_KINDS:
+        aliases = registry.aliases(model)
+        for version in registry.versions(model):
+            held = " ".join(alias for alias, number in sorted(aliases.items()) if number == str(version.version))
+            rows.append([model, str(version.version), held, *map(version.tags.get, LISTED_TAGS)])
+    table = pl.DataFrame(rows, dict.fromkeys(("model", "version", "aliases", *LISTED_TAGS), pl.String), orient="row")
+    write_results([table], None, format)
+
+
+def _show(verdict: "Verdict") -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table, console = Table("gate", "result", "figure", "needed", box=None, pad_edge=False), Console()
+    for gate in verdict.gates:
+        result = Text("pass", "green") if gate.passed else Text("FAIL", "bold red")
+        table.add_row(gate.name, result, Text(gate.figure), Text(gate.needed))
+    console.width = console.width if console.is_terminal else 200
+    console.print(table)
+    print(verdict.compared)

@@ -1,0 +1,56 @@
+"""Gather each model's dossier from the pipeline's outputs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from atomsense.formats.documents import read_documents
+from atomsense.formats.headers import FIELDS
+from atomsense.groups.evaluation import is_right
+from atomsense.groups.methods import DEFAULT_METHOD
+from atomsense.groups.study import Study
+from atomsense.promotion.dossier import Dossier
+from atomsense.senses.evaluation import answerable
+from atomsense.senses.index import Index
+from atomsense.stages.project import REPORTS
+from atomsense.storage import read_json
+
+KNOWN_SOURCE = 2  # the first such context
+
+
+def group_dossier(study: Study, name: str, stand_in: str | None) -> Dossier:
+    def cases(atoms: pl.DataFrame, *more: str) -> pl.DataFrame:
+        return atoms.select(*FIELDS, "concept", "group", *more, id="aui", truth="group")
+
+    atoms, outcomes = study.atoms(name), pl.read_parquet(study.fitted(name, "validation.parquet"))
+    # Which sources are held out whole is a matter of luck, and says nothing of how the refit went.
+    held_out = outcomes.filter(pl.col("context") >= KNOWN_SOURCE, view="as given").select(
+        "aui", right=is_right(DEFAULT_METHOD), confidence=f"{DEFAULT_METHOD} confidence"
+    )
+    return Dossier(
+        _checks([f"releases/{name}", f"embeddings/{name}"]),
+        atoms["aui"],
+        cases(study.test_atoms(name)),
+        f"the new atoms of {name}",
+        stand_in,
+        cases(atoms.join(held_out, on="aui", maintain_order="left"), "right", "confidence"),
+    )
+
+
+def sense_dossier(release: str, index: Index, instances: pl.DataFrame, corpus: Path) -> Dossier:
+    learnt_from = {document.id for document in read_documents(corpus, by_line=True)} - set(instances["document"])
+    cases = answerable(instances.filter(part="reporting"), index).select(
+        "text", "start", "end", "candidates", id="document", truth="gold", concept="gold"
+    )
+    return Dossier(
+        _checks([f"releases/{release}", "senses/benchmarks"]),
+        pl.Series(sorted(learnt_from), dtype=pl.String),
+        cases.join(index.concepts.select("concept", "group"), on="concept", maintain_order="left"),
+        "the reporting instances of the sense benchmarks",
+    )
+
+
+def _checks(names: Iterable[str]) -> list[dict[str, Any]]:
+    return [finding for name in names for finding in read_json(REPORTS / "checks" / f"{name}.json")]

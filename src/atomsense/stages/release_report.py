@@ -1,0 +1,53 @@
+"""The page that a lead decides from."""
+
+import polars as pl
+
+from atomsense.kinds import GROUPS_MODEL, SENSES_MODEL
+from atomsense.promotion.champion import assess
+from atomsense.report.release import Contents, render
+from atomsense.stages import results, senses
+from atomsense.stages.project import REPORTS, Project
+from atomsense.stages.registration import registered_version
+from atomsense.storage import read_json, staged
+from atomsense.tracking.runs import REPORTING, tracked
+
+PAGE = REPORTS / "release.html"
+
+
+def release_report(project: Project) -> None:
+    study, name = project.study, project.study.newest
+    receipts = {GROUPS_MODEL: read_json(results.REGISTERED / f"{name}.json"), SENSES_MODEL: read_json(senses.RECEIPT)}
+    numbers = {model: int(registered_version(model, receipt).version) for model, receipt in receipts.items()}
+    verdicts = [assess(model, number, project.params.gates)[0] for model, number in numbers.items()]
+
+    files = {
+        f"{kind} of {release}": REPORTS / "checks" / kind / f"{release}.json"
+        for release in study.releases
+        for kind in ("releases", "embeddings")
+    }
+    files |= {f"predictions on {release}": results.PAIRS / release / "checks.json" for release in study.releases}
+    files["graph and benchmarks"] = REPORTS / "checks/senses/benchmarks.json"
+    mixes = {release: study.release(release).atoms() for release in list(study.releases)[-2:]}
+    if earlier := project.predecessor(name):
+        mixes[f"new in {name}"] = study.release(name).new_since(earlier)
+    methods = pl.read_csv(senses.RESULTS / "tables/by_method.csv", raise_if_empty=False)
+    contents = Contents(
+        release=name,
+        sample=project.params.sample,
+        encoders=receipts[GROUPS_MODEL]["encoders"],
+        verdicts=verdicts,
+        scored=results.pair_predictions(study) or results.validation_predictions(study),
+        slices=project.params.slices,
+        senses=methods.filter(part="reporting").sort("benchmark", -pl.col("accuracy"), "method")
+        if len(methods)
+        else methods,
+        findings={
+            label.replace("releases of", "release"): read_json(file) for label, file in files.items() if file.exists()
+        },
+        mixes={label: atoms.select("group").drop_nulls().collect().to_series() for label, atoms in mixes.items()},
+    )
+    with staged(PAGE) as draft:
+        draft.write_text(render(contents), "utf-8")
+    with tracked(REPORTING, f"report {name}", {"release": name, "versions": numbers}) as run:
+        run.metrics({"ready": {verdict.model: verdict.passed for verdict in verdicts}})
+        run.file(PAGE)
