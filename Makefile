@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # A virtual environment holds absolute paths, so a renamed project needs a new one.
 INSTALLED := .venv/installed-$(firstword $(shell pwd -P | cksum))
 
-.PHONY: install repro test lint ui
+.PHONY: install repro test lint ui bench
 
 install: $(INSTALLED)
 
@@ -19,6 +19,9 @@ lint: $(INSTALLED)
 	.venv/bin/mypy src
 	.venv/bin/lint-imports --no-cache
 
+bench: repro
+	.venv/bin/python benchmarks/speed.py
+
 # These options take the server from 2.75 GB of memory to 0.5 GB.
 ui: $(INSTALLED)
 	MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI= MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false \
@@ -26,6 +29,6 @@ ui: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.txt
 	test -f $@ || { rm -rf .venv && PATH="$${PATH#*:}" $(PYTHON) -m venv .venv; }
-	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable '.[dev]'
+	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable '.[dev,bench]'
 	echo 'export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=' >> .venv/bin/activate
 	touch $@

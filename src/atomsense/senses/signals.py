@@ -21,7 +21,7 @@ from atomsense.senses.settings import PageRankSettings
 from atomsense.senses.subsets import choose_subsets
 
 QUICK = "quick"  # the default method before it asks the graph and the encoder
-SURE = 0.99  # from this probability on, it does not ask them
+SURE = 0.8  # from this probability on, it does not ask them: on the tuning acronyms they then change next to nothing
 # What training starts from, and keeps where a corpus is too small to say better.
 PRIOR_WEIGHTS: dict[str, dict[str, float]] = {
     Method.COMBINED: {"cloze": 0.5, "profile": 10, "frequency": 0.1, "walk": 0.2, "encoder": 5},
