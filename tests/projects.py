@@ -48,8 +48,9 @@ class Project:
         yaml.dump(values, self.root / "params.yaml")
 
     def list_releases(self, count):
-        releases = {}
-        for index in range(count):
+        listed = YAML(typ="safe").load(self.root / "params.yaml")["releases"]
+        releases = listed if "r0" in listed else {}
+        for index in range(len(releases), count):
             source = invented.release(self.root.parent / "umls" / f"r{index}", index)
             releases[f"r{index}"] = {"source": str(source), "previous": f"r{index - 1}" if index else "none"}
         self.edit(releases=releases)

@@ -1,13 +1,12 @@
 """`load` and `train`, which Python users and the command line share."""
 
-import tempfile
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from atomsense.errors import InputError
 from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
-from atomsense.storage import assemble, kind_of, require_replaceable
+from atomsense.storage import assemble, kind_of, require_replaceable, scratch_beside
 
 if TYPE_CHECKING:
     from atomsense.groups.model import GroupModel
@@ -78,9 +77,7 @@ def train(
     out, kind = Path(out).resolve(), MODEL_KINDS[GROUPS_MODEL if task == "groups" else SENSES_MODEL]
     params = params if isinstance(params, Params) else read_params(Path(params) if params else None)
     require_replaceable(out, kind)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
-        scratch = Path(temporary)
+    with scratch_beside(out, "training") as scratch:
         releases = validate(Path(release), Path(previous) if previous else None, params, scratch)
         save_encoder(params.encoders.transformer, params.encoders.max_tokens, scratch / "models/encoder")
         if task == "groups":

@@ -11,6 +11,7 @@ TEMPLATES = {
     "dvc.yaml": "dvc.yaml",
     "params.yaml": "params.yaml",
     ".gitignore": "gitignore",
+    ".dvcignore": "dvcignore",
     ".dvc/config": "dvc_config",
 }
 

@@ -16,15 +16,25 @@ MANIFEST = "manifest.json"
 
 
 @contextmanager
+def scratch_beside(target: Path, purpose: str = "draft") -> Iterator[Path]:
+    """A temporary folder on the target's disk. Any that a killed run left for the same target is removed."""
+    prefix = f".partial-{digest(target.name, purpose)}-"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in target.parent.glob(f"{prefix}*"):
+        shutil.rmtree(abandoned)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
+        yield Path(folder)
+
+
+@contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at. It replaces `target` when the block succeeds."""
     target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
-        draft = Path(scratch, target.name)
+    with scratch_beside(target) as scratch:
+        draft = scratch / target.name
         yield draft
         if draft.is_dir() and target.is_dir():
-            target.rename(Path(scratch, f"{target.name}.replaced"))
+            target.rename(scratch / f"{target.name}.replaced")
         draft.replace(target)
 
 

@@ -39,6 +39,8 @@ def test_files_as_people_save_them(tmp_path, name):
         ("a.csv", b"name,Name\nx,y\n", "line 1: several columns"),
         ("a.csv", b"id,name\n1,x\n2,Fever, Blue\n", "line 3: 3 fields under 2 headers"),
         ("a.csv", b"term,STR\nx,y\n", "several columns could be the name: 'term', 'STR'. Say which with --column"),
+        ("a.jsonl", b'{"name": "\\ud800"}', "line 1: .*surrogates"),
+        ("a.txt", b"", "found nothing"),
         ("a.txt", b"x\tMSH\n", "line 1: has several columns"),
         ("a.xlsx", b"name\nx\n", "not a readable .xlsx"),
         ("a.obo", b"[Term]\nid: X:1\nsynonym: bare\n", "line 3: this synonym"),

@@ -103,10 +103,13 @@ def test_a_project_made_by_the_installed_package(tmp_path, params, monkeypatch):
     outside.run("atomsense init project")
     assert "already has dvc.yaml" in outside.run("atomsense init project", status=1)
 
-    project = Project(tmp_path / "project")
-    project.edit(encoders=params.encoders.model_dump(), senses={"corpus": params.senses.corpus}, tuning={"trials": 0})
+    project, corpus = Project(tmp_path / "project"), tmp_path / "corpus.txt"
+    corpus.write_text("A text that defines no acronym, and so gives no benchmark.")
+    project.edit(encoders=params.encoders.model_dump(), senses={"corpus": str(corpus)}, tuning={"trials": 0})
     project.list_releases(1)
     project.repro()
     assert project.aliases() == project.aliases("word-senses") == {"challenger": 1}
+    assert "no labelled cases" in project.run("atomsense promote word-senses", status=1)
+    project.run("atomsense promote word-senses --force --reason untested")
     assert project.run("dvc config core.analytics").strip() == "false"
     assert "data" not in project.run("git status --porcelain")

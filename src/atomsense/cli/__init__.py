@@ -42,5 +42,7 @@ def main() -> None:
         app()
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"Error: {error.object[:80]!a} is not valid text in this terminal's encoding.")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

@@ -86,13 +86,19 @@ def _from_pretrained(name: str) -> tuple[Any, Any]:
 
 def _pooling(name: str) -> str:
     """Sentence-transformers models state their pooling. Others, such as SapBERT, use the [CLS] vector."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
 
+    if not Path(name).is_dir() and try_to_load_from_cache(name, POOLING_FILE) is _CACHED_NO_EXIST:
+        return "cls"  # offline, the hub cannot say so again
     try:
         path = Path(name, POOLING_FILE) if Path(name).is_dir() else Path(hf_hub_download(name, POOLING_FILE))
-    except RemoteEntryNotFoundError:
-        return "cls"
+    except EntryNotFoundError as error:
+        # Only a 404 says that there is no such file. That of a mirror arrives as the cause of a connection error.
+        responses = (getattr(fault, "response", None) for fault in (error, error.__cause__))
+        if any(response is not None and response.status_code == 404 for response in responses):
+            return "cls"
+        raise
     stated = read_json(path) if path.exists() else {"pooling_mode": "cls"}
     if stated.get("pooling_mode_mean_tokens") or stated.get("pooling_mode") == "mean":
         return "mean"

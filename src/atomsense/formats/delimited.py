@@ -27,7 +27,7 @@ def read_delimited(path: Path, column: str | None) -> Iterator[list[str]]:
                     yield header
                     yield from _rows(chain(start[number:], lines), delimiter, len(header), path, number)
                     return
-        if not may_be_list:
+        if not may_be_list or not filled:
             raise no_name_column([line.strip() for _, line in filled[:1]], f"{path}, line 1", column)
         yield ["name"]
         for number, line in enumerate(chain(start, lines), 1):

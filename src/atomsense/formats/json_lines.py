@@ -21,7 +21,10 @@ def json_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    yield number, {**json.loads(line)}
+                    record = {**json.loads(line)}
+                    if "\\ud" in line.lower():  # half of a surrogate pair is valid JSON, but not text
+                        json.dumps(record, ensure_ascii=False).encode()
+                    yield number, record
             except (ValueError, TypeError, RecursionError) as error:
                 raise InputError(f"{path}, line {number}: is not a JSON object ({error}).") from error
 

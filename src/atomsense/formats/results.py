@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from atomsense.errors import InputError
+from atomsense.formats.documents import SUFFIXES
 from atomsense.storage import staged
 
 Chunks = Iterable[pl.DataFrame]
@@ -27,13 +28,19 @@ def check_destination(
     out: Path | None, format: str | None, inputs: Iterable[Path | None] = (), also: Iterable[str] = ()
 ) -> str:
     """The format to write. Called before any slow work, so that a wrong destination costs no time."""
-    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: is the input, and would be overwritten. Choose another file.")
+    if out and out.exists() and any(_holds(path, out) for path in inputs if path and path.exists()):
+        raise InputError(f"{out}: is the input or part of it, and would be overwritten. Choose another file.")
     format = format or (out.suffix.lower().lstrip(".") if out else "table" if sys.stdout.isatty() else "tsv")
     allowed = [name for name in (*WRITERS, *also) if name not in (["table"] if out else ["parquet", "xlsx"])]
     if format not in allowed:
         raise InputError(f"{out or 'stdout'}: the format must be one of {', '.join(allowed)}.")
     return format
+
+
+def _holds(source: Path, out: Path) -> bool:
+    if source.is_dir():
+        return out.resolve().is_relative_to(source.resolve()) and out.name.lower().endswith(SUFFIXES)
+    return out.samefile(source)
 
 
 def write_results(chunks: Chunks, out: Path | None, format: str) -> None:
@@ -46,6 +53,9 @@ def destination(out: Path | None) -> Iterator[IO[bytes]]:
     if out is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
+    elif out.exists() and not out.is_file():  # a pipe or a device must not be replaced by a file
+        with out.open("wb") as file:
+            yield file
     else:
         with staged(out) as draft, draft.open("wb") as file:
             yield file

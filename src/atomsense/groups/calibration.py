@@ -23,6 +23,9 @@ CONTEXTS = ("name only", "hierarchy without a known source", "known source", "kn
 STEPS = max(STEP_NAMES) + 1
 DELTA_BINS = 21  # of width 1, the last one open-ended
 STRENGTHS = np.arange(-12, 13)  # log odds
+# The log odds by which the waterfall must lead to overrule the network. Its near-ties do not carry over to the next
+# release, since its votes follow the old mix of groups.
+MARGIN = 1.0
 PRIOR_ATOMS = 2  # the weight that a cell gives to the same cell over all contexts
 
 Floats = NDArray[np.float64]
@@ -124,11 +127,13 @@ class Calibration:
         """Whether a hybrid follows the waterfall, and how strongly both parts together back its answer."""
         (context, step, grounds, delta), agree = _cells(opinions), opinions["agree"].to_numpy()
         expected = np.stack([self.by_step[context, step], self.by_delta[context, delta]])
+        margin = 0.0
         if self._settings.settle_by == "disagreements":
+            margin = MARGIN
             disputed = [table[context, grounds * DELTA_BINS + delta] for table in self._in_disputes]
             expected = np.where(agree, [self.by_grounds[context, grounds], expected[1]], disputed)
         waterfall, network = logit(expected)
-        from_waterfall = waterfall >= network if method == Method.ATOM_HYBRID else self.kept_steps[context, step]
+        from_waterfall = waterfall >= network + margin if method == Method.ATOM_HYBRID else self.kept_steps[context, step]
         lead = np.where(from_waterfall, waterfall - network, network - waterfall)
         return from_waterfall, np.digitize(np.where(agree, waterfall + network, lead), STRENGTHS[1:])
 

@@ -4,6 +4,8 @@ import gzip
 import json
 from pathlib import Path
 
+from filelock import FileLock
+
 from atomsense.formats.medline import read_citations
 from atomsense.locations import downloads
 from atomsense.opendata.wheels import MEDLINE
@@ -20,8 +22,13 @@ def corpus_path(name: str) -> Path:
     if name != OPEN_MEDLINE:
         return Path(name).expanduser()
     path = downloads() / f"{MEDLINE.sha256}.jsonl"
-    if path.exists():
-        return path
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            _extract(path)
+    return path
+
+
+def _extract(path: Path) -> None:
     with (
         MEDLINE.open() as wheel,
         staged(path) as draft,
@@ -35,4 +42,3 @@ def corpus_path(name: str) -> Path:
                     if citation.abstract:
                         text = " ".join([*citation.title.split(), *citation.abstract.split()])
                         print(json.dumps({"id": citation.pmid, "text": text}), file=lines)
-    return path

@@ -26,13 +26,13 @@ class Dossier:
     trained_on: pl.Series  # ids
     cases: pl.DataFrame  # the newest labelled test set
     cases_name: str
+    examples: pl.DataFrame  # cases, of which a few have the model's answers stored
     stand_in: str | None = None  # the content hash of the same recipe's model on the release before
     validation: pl.DataFrame = field(default_factory=pl.DataFrame)  # cases, with `right` and `confidence`
 
     def save(self, model: Path, folder: Path) -> None:
-        """Also stores the answers of the model in the folder `model` to a few cases."""
-        known = self.validation if len(self.validation) else self.cases
-        probe = known.gather_every(len(known) // PROBE_ROWS + 1).drop("right", "confidence", strict=False)
+        """`model` is the folder of the model that answers the examples."""
+        probe = self.examples.gather_every(len(self.examples) // PROBE_ROWS + 1)
         tables = {"trained_on": self.trained_on.to_frame("id"), "cases": self.cases, "validation": self.validation}
         write_json(folder / "record.json", {key: getattr(self, key) for key in ("checks", "cases_name", "stand_in")})
         for name, table in (tables | {"probe": scored(api.load(model), probe)}).items():

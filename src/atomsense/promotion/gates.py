@@ -150,9 +150,13 @@ class _Trial:
         for owner in (self.candidate, champion):
             ours, theirs = (side.judged_through(owner.table("cases")) for side in (self.candidate, champion))
             if ours and theirs:
+                compared = (
+                    f"{ours} was compared with {theirs} on those of {owner.record['cases_name']} "
+                    "that neither was trained on"
+                )
+                unchanged = f"both are judged through {ours}, so the recipe is unchanged"
                 self.notes.append(
-                    f"Against the champion, {champion}: {ours} was compared with {theirs} on those of "
-                    f"{owner.record['cases_name']} that neither was trained on."
+                    f"The champion is {champion}; {unchanged if ours.number == theirs.number else compared}."
                 )
                 return self._score(ours, owner), self._score(theirs, owner)
         self.notes.append(f"It was compared with the champion, {champion}, on the atoms that both recipes held out.")

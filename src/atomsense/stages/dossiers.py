@@ -29,13 +29,15 @@ def group_dossier(study: Study, name: str, stand_in: str | None) -> Dossier:
     held_out = outcomes.filter(pl.col("context") >= KNOWN_SOURCE, view="as given").select(
         "aui", right=is_right(DEFAULT_METHOD), confidence=f"{DEFAULT_METHOD} confidence"
     )
+    validation = cases(atoms.join(held_out, on="aui", maintain_order="left"), "right", "confidence")
     return Dossier(
-        _checks([f"releases/{name}", f"embeddings/{name}"]),
-        atoms["aui"],
-        cases(study.test_atoms(name)),
-        f"the new atoms of {name}",
-        stand_in,
-        cases(atoms.join(held_out, on="aui", maintain_order="left"), "right", "confidence"),
+        checks=_checks([f"releases/{name}", f"embeddings/{name}"]),
+        trained_on=atoms["aui"],
+        cases=cases(study.test_atoms(name)),
+        cases_name=f"the new atoms of {name}",
+        examples=validation if len(validation) else cases(atoms),
+        stand_in=stand_in,
+        validation=validation,
     )
 
 
@@ -44,11 +46,13 @@ def sense_dossier(release: str, index: Index, instances: pl.DataFrame, corpus: P
     cases = answerable(instances.filter(part="reporting"), index).select(
         "text", "start", "end", "candidates", id="document", truth="gold", concept="gold"
     )
+    names = index.concepts.select(text="name", start=0, end=pl.col("name").str.len_chars(), truth="concept")
     return Dossier(
-        _checks([f"releases/{release}", "senses/benchmarks"]),
-        pl.Series(sorted(learnt_from), dtype=pl.String),
-        cases.join(index.concepts.select("concept", "group"), on="concept", maintain_order="left"),
-        "the reporting instances of the sense benchmarks",
+        checks=_checks([f"releases/{release}", "senses/benchmarks"]),
+        trained_on=pl.Series(sorted(learnt_from), dtype=pl.String),
+        cases=cases.join(index.concepts.select("concept", "group"), on="concept", maintain_order="left"),
+        cases_name="the reporting instances of the sense benchmarks",
+        examples=cases if len(cases) else names,
     )
 
 

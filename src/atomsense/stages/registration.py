@@ -1,6 +1,5 @@
 """Register a model once, and leave a receipt by which later stages find it."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from atomsense.groups.methods import DEFAULT_METHOD
 from atomsense.kinds import MODEL_KINDS
 from atomsense.progress import notice
 from atomsense.promotion.dossier import FOLDER, Dossier
-from atomsense.storage import assemble, digest, write_json
+from atomsense.storage import assemble, digest, scratch_beside, write_json
 from atomsense.tracking import registry
 from atomsense.tracking.packaging import log_model
 from atomsense.tracking.runs import tracked
@@ -32,9 +31,9 @@ def register_model(
         if version is None:
             with (
                 tracked(f"{model}-training", f"model {release}", params) as run,
-                tempfile.TemporaryDirectory(prefix=".partial-", dir="models") as scratch,
+                scratch_beside(Path("models", model).resolve()) as scratch,
             ):
-                folder, papers = Path(scratch, "model"), Path(scratch, FOLDER)
+                folder, papers = scratch / "model", scratch / FOLDER
                 assemble(MODEL_KINDS[model], parts, facts, folder)
                 dossier().save(folder, papers)
                 run.files(papers, FOLDER)

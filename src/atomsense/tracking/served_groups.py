@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
@@ -13,7 +14,7 @@ class ServedGroups(PythonModel):
     def load_context(self, context: Any) -> None:
         self.model = GroupModel(Path(context.artifacts["model"]))
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]  # MLflow reads hints as a schema
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         return self.model.predict(model_input, **(params or {})).iloc[:, model_input.shape[1] :]
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
 from atomsense import locations
 from atomsense.errors import InputError
@@ -24,23 +25,39 @@ PATH_COLUMNS = (
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
 )
-_SERVER = os.environ.get("MLFLOW_TRACKING_URI")  # read early, since MLflow itself sets the variable
+VARIABLE = "MLFLOW_TRACKING_URI"
+
+
+def connect() -> MlflowClient:
+    """Point MLflow at the store, and return a client of it."""
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    if not (server := os.environ.get(VARIABLE)):
+        mlflow.set_tracking_uri(_local_store(_root()))
+        os.environ.pop(VARIABLE, None)  # MLflow has just set it, and child processes would take it for the user's
+    return _client(server or mlflow.get_tracking_uri())
 
 
 @cache
-def connect() -> MlflowClient:
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
+def _client(uri: str) -> MlflowClient:
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    # Both hints are about inferring a signature, and ours are explicit.
-    warnings.filterwarnings("ignore", ".*(Add type hints|An input example was not provided)")
-    if not _SERVER:
-        database = _root() / DATABASE
-        with lock("store"):
-            if not database.exists():
-                _create(database)
-            _follow_move(database)
-        mlflow.set_tracking_uri(f"sqlite:///{database}")
-    return MlflowClient()
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default waits minutes for a wrong address
+    warnings.filterwarnings("ignore", ".*An input example was not provided")  # it would only infer a signature
+    try:
+        client = MlflowClient(uri)
+        client.search_experiments(max_results=1)
+    except MlflowException as error:
+        raise InputError(f"The MLflow store cannot be reached; check {VARIABLE}. {error.message[:300]}") from error
+    return client
+
+
+@cache
+def _local_store(root: Path) -> str:
+    database = root / DATABASE
+    with lock("store"):
+        if not database.exists():
+            _create(database)
+        _follow_move(database)
+    return f"sqlite:///{database}"
 
 
 def tracking_uri() -> str:
@@ -59,7 +76,7 @@ def experiment_id(name: str) -> str:
             if experiment.lifecycle_stage == "deleted":
                 client.restore_experiment(experiment.experiment_id)
             return str(experiment.experiment_id)
-        location = None if _SERVER else (_root() / ARTIFACTS / name).as_uri()
+        location = None if os.environ.get(VARIABLE) else (_root() / ARTIFACTS / name).as_uri()
         # The tag makes the UI open on the table of runs, and not on traces.
         return client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
 
