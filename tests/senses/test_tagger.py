@@ -55,6 +55,7 @@ def found(index, text, **options):
         ("a cold", [("cold", "cold1", "cold2")]),
         ("BF", [("BF", "gene")]),
         ("BFs: blue fever (BF)", [("BFs", "blue"), ("blue fever", "blue"), ("BF", "blue")]),
+        ("Blue fever (FV). FV", [("Blue fever", "blue"), ("FV", "fever"), ("FV", "fever")]),
         ("Big foot (BF). BF again.", []),
         ("", []),
     ],
@@ -82,7 +83,7 @@ def test_planted_names_are_found_at_their_offsets(index, parts):
 
 def test_the_acronym_benchmark_hides_every_name_and_needs_two_senses(index):
     texts = ["On blue fever (BF). Blue fevers kill."] * 2 + ["A bog fern (BF) and a fever."] * 2
-    texts += ["High pressure (HP) hurts."] * 3
+    texts += ["High pressure (HP) hurts."] * 3 + ["A fever (FV).", "Blue fever (FV)."] * 2
     instances = acronym_instances((Document(str(n), text) for n, text in enumerate(texts)), index)
     assert instances.select("term", "text", "start", "end", "gold", "candidates").rows()[::2] == [
         ("BF", "On BF. BF kill.", 3, 5, "blue", ["blue", "fern"]),

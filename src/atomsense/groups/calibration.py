@@ -133,7 +133,9 @@ class Calibration:
             disputed = [table[context, grounds * DELTA_BINS + delta] for table in self._in_disputes]
             expected = np.where(agree, [self.by_grounds[context, grounds], expected[1]], disputed)
         waterfall, network = logit(expected)
-        from_waterfall = waterfall >= network + margin if method == Method.ATOM_HYBRID else self.kept_steps[context, step]
+        from_waterfall = (
+            waterfall >= network + margin if method == Method.ATOM_HYBRID else self.kept_steps[context, step]
+        )
         lead = np.where(from_waterfall, waterfall - network, network - waterfall)
         return from_waterfall, np.digitize(np.where(agree, waterfall + network, lead), STRENGTHS[1:])
 

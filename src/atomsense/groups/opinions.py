@@ -21,8 +21,9 @@ class Panel:
         """A row for each of some tidy, named terms. `context` indexes `calibration.CONTEXTS`."""
         waterfall, network = self.waterfall.predict(terms), self.classifier.predict(terms, self.encoders)
         known_source = terms["source"].is_in(list(self.classifier.sources)).fill_null(False)
-        # An answer that rests on known words needs no test of whether the name is a name at all.
-        unknown = np.flatnonzero(waterfall["grounds"].is_in(["some words", "source alone", "nothing"]))
+        # A name whose words are all known, or that has a place in a vocabulary, is a name however it is spelt.
+        unplaced = terms["source_concept"].is_null() & terms["hierarchy"].is_null()
+        unknown = np.flatnonzero(unplaced & waterfall["grounds"].is_in(["some words", "source alone", "nothing"]))
         plausibility = np.ones(len(terms))
         if len(unknown):
             plausibility[unknown] = self.waterfall.spelling.plausibility(terms["name"].gather(unknown))

@@ -37,7 +37,13 @@ def _defined(batch: list[Document], index: Index) -> Iterator[tuple[str, str, st
     for (number,), spans in mentions.filter(~pl.col("defined")).group_by("text", maintain_order=True):
         document, names = batch[number], spans.select("start", "end", "senses").rows()
         for definition in definitions(document.text):
-            long = [senses for start, end, senses in names if start <= definition.start and end == definition.end]
+            # In "high blood pressure (BP)", the acronym does not abbreviate the name that is found.
+            long = [
+                senses
+                for start, end, senses in names
+                if start <= definition.start and end == definition.end
+                if document.text[start].lower() == definition.short[0].lower()
+            ]
             if long and len(long[0]) == 1 and document.text[definition.after - 1] == ")":
                 (sense,) = long[0]
                 term = re.sub(r"(?<=\w[A-Z])s$", "", definition.short)

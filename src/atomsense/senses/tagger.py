@@ -1,5 +1,6 @@
 """Find a release's names in text, in MetaMap's place: longest match first, with the senses of each."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,8 +47,8 @@ class Tagger:
         With `wanted`, a test of `group` and `types`, a name with no such sense hides no shorter name inside it.
         """
         tokens = tokenise(pl.Series(texts, dtype=pl.String))
-        found = self._longest(self._senses(self._matches(texts, tokens), sources, wanted))
-        return Tagged(texts, tokens, _with_abbreviations(texts, found))
+        names = self._senses(self._matches(texts, tokens), sources, wanted)
+        return Tagged(texts, tokens, _joined(_abbreviations(texts, names), self._longest(names)))
 
     def look_up(self, phrases: pl.Series) -> pl.Series:
         """All senses of each whole phrase."""
@@ -107,24 +108,33 @@ def offsets(spans: pl.DataFrame, column: str) -> Indices:
     return np.asarray(spans["text"].to_numpy().astype(np.int64) << 32 | spans[column].to_numpy())
 
 
-def _with_abbreviations(texts: list[str], found: pl.DataFrame) -> pl.DataFrame:
-    """A defined abbreviation means what its long form does, and nothing if the release lacks the long form."""
-    ending_at = dict(zip(offsets(found, "end").tolist(), range(len(found)), strict=True))
-    starts, rows = found["start"].to_list(), {}
+def _abbreviations(texts: list[str], names: pl.DataFrame) -> pl.DataFrame:
+    """A defined abbreviation means the shortest name that spans its long form, and nothing if there is none.
+
+    In "high blood pressure (BP)", that is blood pressure.
+    """
+    names = names.sort("text", "end", "start")
+    ends, starts, rows = offsets(names, "end").tolist(), names["start"].to_list(), {}
     for number, text in enumerate(texts):
         meanings: dict[str, int | None] = {}
         for definition in definitions(text):
-            long = ending_at.get(number << 32 | definition.end)
+            end = number << 32 | definition.end
+            ending_there = range(bisect_left(ends, end), bisect_right(ends, end))
             if meanings.get(definition.short) is None:
-                meanings[definition.short] = long if long is not None and starts[long] <= definition.start else None
+                meanings[definition.short] = max(
+                    (row for row in ending_there if starts[row] <= definition.start), default=None
+                )
         for abbreviation, long in meanings.items():
             for use in uses(abbreviation, text):
                 rows[number, use.start()] = (number, *use.span(), use.group(), long)
     short = pl.DataFrame(list(rows.values()), SPAN | {"phrase": pl.String, "long": pl.UInt32}, orient="row")
-    found = found.with_columns(defined=False)
-    short = short.select(*SPAN, "phrase", senses=found["senses"].gather(short["long"]), defined=True)
-    # Of two spans that overlap, the one that starts first stays, then the longer, then the abbreviation.
-    both = pl.concat([short, found]).sort("text", "start", -pl.col("end"), maintain_order=True)
+    return short.select(*SPAN, "phrase", senses=names["senses"].gather(short["long"]))
+
+
+def _joined(abbreviations: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """Of two spans that overlap, the one that starts first stays, then the longer, then the abbreviation."""
+    both = pl.concat([abbreviations.with_columns(defined=True), names.with_columns(defined=False)])
+    both = both.sort("text", "start", -pl.col("end"), maintain_order=True)
     reach = np.maximum.accumulate(np.r_[-1, offsets(both, "end")])[:-1]
     kept = both.filter(offsets(both, "start") >= reach).drop_nulls("senses")
     return kept.with_columns(guessed=~pl.col("defined") & case_mark(pl.col("phrase")).str.contains(r"^\D+$"))
