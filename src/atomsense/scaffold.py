@@ -7,8 +7,9 @@ from pathlib import Path
 
 from atomsense.errors import InputError
 
+# The templates have other names, or DVC and git would take them for their own.
 TEMPLATES = {
-    "dvc.yaml": "dvc.yaml",
+    "dvc.yaml": "pipeline.yaml",
     "params.yaml": "params.yaml",
     ".gitignore": "gitignore",
     ".dvcignore": "dvcignore",

@@ -66,7 +66,7 @@ def test_runs_hold_what_a_comparison_needs(project):
     }
     assert {"accuracy/atom-hybrid", "mesh_accuracy/network", "step_coverage/2", "delta/accuracy"} < {*run.data.metrics}
     assert run.data.tags["mlflow.source.git.commit"] == project.run("git rev-parse HEAD").strip()
-    assert "plots/confusion.png" in [file.path for file in project.client.list_artifacts(run.info.run_id, "plots")]
+    assert "confusion.png" in [file.path for file in project.client.list_artifacts(run.info.run_id)]
 
     training = project.runs("semantic-groups-training")
     (tuning,) = (run.info.run_id for run in training if run.info.run_name == "tune r0")

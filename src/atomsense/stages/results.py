@@ -102,8 +102,8 @@ def _publish(project: Project, scored: dict[str, pl.DataFrame], main: str, folde
     slices, atoms = project.params.slices, scored[main].filter(view="as given")
     write_tables(scored, slices, folder / "tables")
     write_plots(atoms, main, folder / "plots")
-    for part in ("tables", "plots"):
-        run.files(folder / part, part)
+    run.files(folder / "tables", "tables")
+    run.files(folder / "plots")  # the UI shows only top-level files side by side
     run.metrics({"atoms": len(atoms)})
     for method, figures in headline(scored[main], slices).items():
         run.metrics({figure: {method: value} for figure, value in figures.items()})

@@ -77,7 +77,6 @@ def experiment_id(name: str) -> str:
                 client.restore_experiment(experiment.experiment_id)
             return str(experiment.experiment_id)
         location = None if os.environ.get(VARIABLE) else (_root() / ARTIFACTS / name).as_uri()
-        # The tag makes the UI open on the table of runs, and not on traces.
         return client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
 
 
