@@ -2,17 +2,30 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress
 
 SECONDS_BETWEEN_LINES = 10
+Batch = TypeVar("Batch", bound=Sized)
 
 
 def notice(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def counted(batches: Iterable[Batch], unit: str) -> Iterator[Batch]:
+    """Pass on a stream of unknown length, saying at times how much of it is done."""
+    done, last_line = 0, time.monotonic()
+    for batch in batches:
+        if done and time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            notice(f"{done:,} {unit} done")
+        yield batch
+        done += len(batch)
 
 
 @contextmanager

@@ -45,7 +45,7 @@ def stored(target: Path, kind: str, **facts: Any) -> Iterator[tuple[Path, dict[s
     with staged(target) as folder:
         folder.mkdir()
         yield folder, facts
-        files = {path.relative_to(folder).as_posix(): file_digest(path) for path in folder.rglob("*") if path.is_file()}
+        files = {name: file_digest(path) for name, path in _files(folder).items()}
         header = {"kind": kind, "format": FORMAT_VERSION, "digest": digest(files, facts)}
         write_json(folder / MANIFEST, header | facts)
 
@@ -69,6 +69,9 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     manifest: dict[str, Any] = read_json(folder / MANIFEST)
     if manifest["format"] > FORMAT_VERSION:
         raise InputError(f"{folder}: has format {manifest['format']}, which needs a newer atomsense.")
+    for name, size in manifest.get("sizes", {}).items():
+        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+            raise InputError(f"{folder / name}: is missing or damaged. Copy the whole {kind} again.")
     return manifest
 
 
@@ -88,9 +91,10 @@ def file_digest(path: Path) -> str:
 
 def assemble(kind: str, parts: dict[str, Path], facts: dict[str, Any], out: Path) -> None:
     """Copy stored folders into one. Permissions are not copied, since DVC may have made files read-only."""
-    with stored(out, kind, **facts) as (folder, _):
+    with stored(out, kind, **facts) as (folder, recorded):
         for name, part in parts.items():
             shutil.copytree(part, folder / name, copy_function=shutil.copyfile)
+        recorded["sizes"] = {name: path.stat().st_size for name, path in _files(folder).items()}
 
 
 def read_json(path: Path) -> Any:
@@ -103,3 +107,7 @@ def read_json(path: Path) -> Any:
 def write_json(path: Path, value: Any) -> None:
     with staged(path) as draft:
         draft.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}

@@ -76,3 +76,9 @@ def test_gibberish_is_sent_for_review(model):
     found = model.predict(["xqzvkj wwhjq", "12345", "?!"])
     assert found["needs_review"].all()
     assert found["confidence"].tolist()[1:] == [0, 0]
+
+
+def test_a_copy_that_was_cut_short_is_named(model_folder, tmp_path):
+    (shutil.copytree(model_folder, tmp_path / "model") / "waterfall/name.parquet").write_bytes(b"PAR1")
+    with pytest.raises(InputError, match=r"name\.parquet: is missing or damaged"):
+        atomsense.load(tmp_path / "model")

@@ -11,6 +11,7 @@ from atomsense.cli.inputs import file_or_stdin
 from atomsense.cli.options import Format, Model, Out
 from atomsense.errors import InputError
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE, Method
+from atomsense.progress import counted
 
 
 def predict(
@@ -37,7 +38,7 @@ def predict(
         if not terms:
             path = stack.enter_context(file_or_stdin(input, "Give terms as arguments, on stdin, or with --input."))
         chunks = iter([pl.DataFrame({"name": terms})]) if terms else read_terms(path, column)
-        chunks = chain([next(chunks)], chunks)  # a bad file is refused before the model loads
+        chunks = counted(chain([next(chunks)], chunks), "rows")  # a bad file is refused before the model loads
         groups = load_groups(model)
         write_results((groups.predict(chunk, method, min_confidence, column) for chunk in chunks), out, format)
 

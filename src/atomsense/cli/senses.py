@@ -11,7 +11,7 @@ from typer import Argument, Option
 from atomsense.cli.inputs import file_or_stdin
 from atomsense.cli.options import Format, Model, Out
 from atomsense.errors import InputError
-from atomsense.progress import notice
+from atomsense.progress import counted, notice
 from atomsense.senses.methods import DEFAULT_METHOD, Method
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def annotate(
         if text is None:
             path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
         batches = in_batches(read_documents(path) if text is None else [Document("1", text)])
-        batches = chain([next(batches)], batches)  # a bad file is refused before the model loads
+        batches = counted(chain([next(batches)], batches), "documents")  # a bad file is refused before the model loads
         senses = load_senses(model)
         found = ((batch, senses.mentions(batch, group or (), source or (), type or ())) for batch in batches)
         if format != "html":
@@ -73,7 +73,7 @@ def disambiguate(
     format = check_destination(out, format, [input])
     with file_or_stdin(input, "Give JSON Lines with --input or on stdin.") as path:
         chunks = read_json_table(path, ROWS_AT_ONCE)
-        chunks = chain([next(chunks)], chunks)
+        chunks = counted(chain([next(chunks)], chunks), "rows")
         senses = load_senses(model)
 
         def answered() -> Iterator["pl.DataFrame"]:

@@ -75,7 +75,7 @@ class GroupModel:
         )
 
     def _decided(self, terms: pl.DataFrame, method: Method) -> pl.DataFrame:
-        opinions = self.panel.opinions(terms)
+        opinions = self.panel.opinions(terms, ask_network=method != Method.WATERFALL)
         doubt = pl.when(opinions["plausibility"] < 0.5).then(pl.lit("the name is not spelt like any term"))
         evidence = pl.concat_str("evidence", doubt, separator="; ", ignore_nulls=True)
         return self.calibration.decide(opinions, method).with_columns(evidence)

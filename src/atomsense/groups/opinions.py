@@ -17,9 +17,10 @@ class Panel:
     classifier: Classifier
     encoders: Encoders
 
-    def opinions(self, terms: pl.DataFrame) -> pl.DataFrame:
+    def opinions(self, terms: pl.DataFrame, ask_network: bool = True) -> pl.DataFrame:
         """A row for each of some tidy, named terms. `context` indexes `calibration.CONTEXTS`."""
-        waterfall, network = self.waterfall.predict(terms), self.classifier.predict(terms, self.encoders)
+        waterfall = self.waterfall.predict(terms)
+        network = self.classifier.predict(terms, self.encoders) if ask_network else waterfall.with_columns(delta=0.0)
         known_source = terms["source"].is_in(list(self.classifier.sources)).fill_null(False)
         # A name whose words are all known, or that has a place in a vocabulary, is a name however it is spelt.
         unplaced = terms["source_concept"].is_null() & terms["hierarchy"].is_null()

@@ -16,6 +16,7 @@ from atomsense.kinds import GROUPS_MODEL
 from atomsense.metrics import calibration_error
 from atomsense.promotion.comparison import compare
 from atomsense.promotion.dossier import Entry, inputs
+from atomsense.tracking import replay
 from atomsense.tracking.store import tracking_uri
 
 ARTIFACT = "artifact"
@@ -84,10 +85,8 @@ class _Trial:
         return passed and bool(refit >= self.target), f"{figure}; the refit itself {refit:.1%}", needed
 
     def calibration(self) -> Outcome:
-        error, limit = (
-            calibration_error(self._tested["confidence"], self._tested["right"]),
-            self.limits.max_calibration_error,
-        )
+        error = calibration_error(self._tested["confidence"], self._tested["right"])
+        limit = self.limits.max_calibration_error
         return error <= limit, f"error {error:.4f}", f"at most {limit:g}"
 
     def comparison(self) -> Outcome:
@@ -119,7 +118,7 @@ class _Trial:
         with tempfile.TemporaryDirectory() as folder:
             rows = Path(folder, "rows.parquet")
             inputs(probe).write_parquet(rows)
-            command = [sys.executable, "-m", "atomsense.tracking.replay", tracking_uri(), self.candidate.uri, str(rows)]
+            command = [sys.executable, "-P", replay.__file__, tracking_uri(), self.candidate.uri, str(rows)]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode:
                 return False, f"does not load: {done.stderr.strip().rpartition(chr(10))[2][:200]}", "loads"

@@ -1,4 +1,7 @@
-"""Load a registered model the way MLflow's users do, and replace a Parquet file of rows by its answers."""
+"""Load a registered model the way MLflow's users do, and replace a Parquet file of rows by its answers.
+
+Run as a script, so that the model uses the code that it carries and not the installed package.
+"""
 
 import sys
 
