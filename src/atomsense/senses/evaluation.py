@@ -29,25 +29,25 @@ def answerable(instances: pl.DataFrame, index: Index) -> pl.DataFrame:
     return kept.filter(pl.col("gold").is_in(known), pl.col("candidates").list.len() > 1)
 
 
-def answers(model: SenseModel, instances: pl.DataFrame, methods: Sequence[Method] = tuple(Method)) -> pl.DataFrame:
+def answers(model: SenseModel, instances: pl.DataFrame) -> pl.DataFrame:
     """A row for each instance and method. `credit` is 1/k for a tie of k, and `right` is for the answer given."""
     instances = answerable(instances, model.index).with_row_index("instance")
     tables = [instances.select("instance", *KEYS).clear().hstack(pl.DataFrame(schema=ANSWER))]
     with progress("Evaluating senses", len(instances)) as advance:
         for chunk in instances.iter_slices(ROWS_AT_ONCE):
-            tables += _answers(model, chunk, methods)
+            tables += _answers(model, chunk)
             advance(len(chunk))
     return pl.concat(tables)
 
 
-def _answers(model: SenseModel, instances: pl.DataFrame, methods: Sequence[Method]) -> Iterator[pl.DataFrame]:
+def _answers(model: SenseModel, instances: pl.DataFrame) -> Iterator[pl.DataFrame]:
     requests = read_requests(instances.select("text", "start", "end", "candidates").to_dicts(), model.index)
     instances, signals = instances[requests.rows], model.signals(requests.questions)
     (question, sense), gold = requests.questions.options, positions(model.index.concepts["concept"], instances["gold"])
     runs: dict[str, tuple[Method, Signals]] = {
-        method.value: (method, signals) for method in methods if method != Method.PAGERANK
+        method.value: (method, signals) for method in Method if method != Method.PAGERANK
     }
-    for subsets in [*zip(SUBSETS), model.settings.relations] if Method.PAGERANK in methods else ():
+    for subsets in [*zip(SUBSETS), model.settings.relations]:
         runs[variant(subsets)] = Method.PAGERANK, signals.on(*subsets)
     for name, (method, evidence) in runs.items():
         scores = evidence.scores(method, model.learnt["weights"])

@@ -29,7 +29,7 @@ from atomsense.senses.tagger import Tagged
 from atomsense.storage import stored
 
 KIND = "sense knowledge"
-MAX_DOCUMENTS = 200_000  # about 6 GB while learning
+MAX_DOCUMENTS = 200_000  # every mention is held in memory while learning
 HELD_BACK_EVERY, HELD_BACK_MOST = 40, 800
 MADE_UP_QUESTIONS, RIVALS = 1_500, 2
 RIVAL_BIAS = 0.75  # rivals are drawn by frequency to this power, so the right sense is the commoner a little more often

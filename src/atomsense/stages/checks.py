@@ -5,7 +5,7 @@ from pathlib import Path
 
 from atomsense.quality.checks import enforce, run_suites
 from atomsense.quality.suites import Suite, release_suites
-from atomsense.stages.project import REPORTS, Project
+from atomsense.stages.project import REPORTS, Project, findings_of
 from atomsense.storage import write_json
 from atomsense.tracking.runs import QUALITY, tracked
 
@@ -17,7 +17,7 @@ def validate(project: Project, name: str) -> None:
 
 def check(subject: str, name: str, digest: str, suites: list[Suite], folder: Path | None = None) -> None:
     """Findings and Data Docs go to `folder` if there is one. They are logged also when a failure stops the run."""
-    findings_file = folder / "checks.json" if folder else REPORTS / "checks" / subject / f"{name}.json"
+    findings_file = folder / "checks.json" if folder else findings_of(subject, name)
     data_docs = folder / "data_docs" if folder else REPORTS / "data_docs" / subject / name
     with tracked(QUALITY, f"{subject} {name}", {"release": name, "hash": digest}) as run:
         findings = run_suites(suites, data_docs)

@@ -1,8 +1,6 @@
 """Gather each model's dossier from the pipeline's outputs."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -14,7 +12,7 @@ from atomsense.groups.study import Study
 from atomsense.promotion.dossier import Dossier
 from atomsense.senses.evaluation import answerable
 from atomsense.senses.index import Index
-from atomsense.stages.project import REPORTS
+from atomsense.stages.project import findings_of
 from atomsense.storage import read_json
 
 KNOWN_SOURCE = 2  # the first such context
@@ -31,7 +29,7 @@ def group_dossier(study: Study, name: str, stand_in: str | None) -> Dossier:
     )
     validation = cases(atoms.join(held_out, on="aui", maintain_order="left"), "right", "confidence")
     return Dossier(
-        checks=_checks([f"releases/{name}", f"embeddings/{name}"]),
+        checks=read_json(findings_of("releases", name)) + read_json(findings_of("embeddings", name)),
         trained_on=atoms["aui"],
         cases=cases(study.test_atoms(name)),
         cases_name=f"the new atoms of {name}",
@@ -48,13 +46,9 @@ def sense_dossier(release: str, index: Index, instances: pl.DataFrame, corpus: P
     )
     names = index.concepts.select(text="name", start=0, end=pl.col("name").str.len_chars(), truth="concept")
     return Dossier(
-        checks=_checks([f"releases/{release}", "senses/benchmarks"]),
+        checks=read_json(findings_of("releases", release)) + read_json(findings_of("senses", "benchmarks")),
         trained_on=pl.Series(sorted(learnt_from), dtype=pl.String),
         cases=cases.join(index.concepts.select("concept", "group"), on="concept", maintain_order="left"),
         cases_name="the reporting instances of the sense benchmarks",
         examples=cases if len(cases) else names,
     )
-
-
-def _checks(names: Iterable[str]) -> list[dict[str, Any]]:
-    return [finding for name in names for finding in read_json(REPORTS / "checks" / f"{name}.json")]

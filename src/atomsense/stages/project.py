@@ -25,6 +25,10 @@ class Project:
         return self.study.release(previous) if previous else None
 
 
+def findings_of(subject: str, name: str) -> Path:
+    return REPORTS / "checks" / subject / f"{name}.json"
+
+
 def anchored(name: str) -> str:
     """A name or path from params.yaml. A queued experiment runs in a copy that lacks the project's ignored files."""
     original = (project_root() or Path()) / name

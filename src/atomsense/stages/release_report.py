@@ -6,7 +6,7 @@ from atomsense.kinds import GROUPS_MODEL, SENSES_MODEL
 from atomsense.promotion.champion import assess
 from atomsense.report.release import Contents, render
 from atomsense.stages import results, senses
-from atomsense.stages.project import REPORTS, Project
+from atomsense.stages.project import REPORTS, Project, findings_of
 from atomsense.stages.registration import registered_version
 from atomsense.storage import read_json, staged
 from atomsense.tracking.runs import REPORTING, tracked
@@ -21,12 +21,12 @@ def release_report(project: Project) -> None:
     verdicts = [assess(model, number, project.params.gates)[0] for model, number in numbers.items()]
 
     files = {
-        f"{kind} of {release}": REPORTS / "checks" / kind / f"{release}.json"
+        f"{label} {release}": findings_of(subject, release)
         for release in study.releases
-        for kind in ("releases", "embeddings")
+        for subject, label in (("releases", "release"), ("embeddings", "embeddings of"))
     }
     files |= {f"predictions on {release}": results.PAIRS / release / "checks.json" for release in study.releases}
-    files["graph and benchmarks"] = REPORTS / "checks/senses/benchmarks.json"
+    files["graph and benchmarks"] = findings_of("senses", "benchmarks")
     mixes = {release: study.release(release).atoms() for release in list(study.releases)[-2:]}
     if earlier := project.predecessor(name):
         mixes[f"new in {name}"] = study.release(name).new_since(earlier)
@@ -41,9 +41,7 @@ def release_report(project: Project) -> None:
         senses=methods.filter(part="reporting").sort("benchmark", -pl.col("accuracy"), "method")
         if len(methods)
         else methods,
-        findings={
-            label.replace("releases of", "release"): read_json(file) for label, file in files.items() if file.exists()
-        },
+        findings={label: read_json(file) for label, file in files.items() if file.exists()},
         mixes={label: atoms.select("group").drop_nulls().collect().to_series() for label, atoms in mixes.items()},
     )
     with staged(PAGE) as draft:
