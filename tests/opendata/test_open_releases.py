@@ -7,7 +7,7 @@ import pytest
 from atomsense.formats.medline import Citation, read_citations
 from atomsense.opendata.labels import RULES, derive_types
 from atomsense.opendata.releases import write_release
-from atomsense.opendata.vocabularies import read_records
+from atomsense.opendata.vocabularies import Record, read_records
 from atomsense.release.ingest import Filters, ingest
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, TYPE_NAMES
 
@@ -98,3 +98,9 @@ def test_medline_markup_and_sections():
     <Abstract><AbstractText>p &lt; 1</AbstractText><AbstractText>Done.</AbstractText></Abstract>
     </Article></MedlineCitation></PubmedArticle></Set>"""
     assert list(read_citations(io.BytesIO(xml))) == [Citation("1", "On E. coli.", "p < 1 Done.")]
+
+
+def test_a_protein_that_is_also_a_food_stays_a_chemical():
+    trees = {"D1": ["D12.776.256", "G07.203.300.428", "J02.500.428"], "D2": ["D09.301", "G07.203.300.1", "J02.500.1"]}
+    records = {f"MESH:{code}": Record("MESH", code, [code], trees=paths) for code, paths in trees.items()}
+    assert derive_types(records) == {"MESH:D1": ("T116",), "MESH:D2": ("T168",)}

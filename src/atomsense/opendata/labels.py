@@ -1,8 +1,9 @@
 """Derive semantic types from the model-written rules in type_rules.tsv.
 
 A record follows the nearest rule above it on each of its paths. Where the paths lead to several groups, a
-disorder stays one: MeSH also files Pain under the senses, and an enzyme's deficiency under the enzyme. Otherwise the
-commonest group wins, and then the rule that stands first in the table.
+disorder stays one: MeSH also files Pain under the senses, and an enzyme's deficiency under the enzyme. Next, a protein
+stays a chemical, although MeSH files those of milk and soy under food twice over. Otherwise the commonest group wins,
+and then the rule that stands first in the table.
 """
 
 import csv
@@ -15,6 +16,7 @@ from atomsense.release.semantic_types import GROUP_OF_TYPE
 
 _TABLE = (files("atomsense.opendata") / "type_rules.tsv").read_text("ascii").splitlines()
 RULES = {row["branch"]: row["type"] for row in csv.DictReader(_TABLE, delimiter="\t")}
+PROTEINS = "MESH:D12"
 _RANK = {branch: rank for rank, branch in enumerate(RULES)}
 
 
@@ -50,7 +52,8 @@ def _tree_rule(tree: str) -> list[str]:
 def _of_one_group(branches: tuple[str, ...]) -> tuple[str, ...]:
     ranked = sorted(branches, key=_RANK.__getitem__)
     votes = Counter(GROUP_OF_TYPE[RULES[branch]] for branch in ranked)
-    winners = ["DISO"] if "DISO" in votes else [group for group, _ in votes.most_common(1)]
+    is_protein = any(branch.startswith(PROTEINS) for branch in ranked)
+    winners = ["DISO"] if "DISO" in votes else ["CHEM"] if is_protein else [group for group, _ in votes.most_common(1)]
     return tuple(branch for branch in dict.fromkeys(ranked) if GROUP_OF_TYPE[RULES[branch]] in winners)
 
 
