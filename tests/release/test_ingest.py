@@ -206,3 +206,11 @@ def test_the_command_reports_unlabelled_concepts_under_an_ascii_locale(tmp_path,
     assert "no known type in MRSTY: 1" in done.stderr
     assert "no MRHIER.RRF" in done.stderr
     assert pl.read_parquet(tmp_path / "out/atoms.parquet")["name"].to_list() == NAMES
+
+
+@pytest.mark.parametrize("table", ["MRREL", "MRDEF"])
+def test_a_fault_in_a_streamed_table_is_named(tmp_path, table):
+    source = write(laid_out(tmp_path / "in", FILES), **{table: ["\n", "K1|K2|\n"]})
+    with pytest.raises(InputError, match=f"{table}.RRF, line 2: expected"):
+        ingest(source, tmp_path / "out", Filters(), 0)
+    assert not (tmp_path / "out").exists()

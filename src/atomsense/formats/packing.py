@@ -16,11 +16,11 @@ from atomsense.errors import InputError
 
 FILE_NAME = re.compile(r"(?P<table>MR[A-Z]+)\.RRF(?:\.(?!gz$)(?P<part>[a-z]{2}))?(?:\.gz)?", re.IGNORECASE)
 UNPACKING_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
-READ_BYTES = 1 << 24
+READ_BYTES = 1 << 22
 
 
 class DamagedPart(Exception):
-    """A part is absent or cannot be unpacked. The caller knows which line that is."""
+    """A part is absent, cut short or cannot be unpacked. The caller knows which line that is."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """The UMLS's Rich Release Format: UTF-8 rows with no header, no quoting and a `|` after every field."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -22,30 +25,46 @@ _LAYOUTS = {
 }
 COLUMNS = {table: layout.split() for table, layout in _LAYOUTS.items()}
 MAX_ROW_BYTES = 1 << 24
+THREADS = min(pl.thread_pool_size(), 8)
+
+Reduce = Callable[[pl.DataFrame], pl.DataFrame]
 
 
-def read(file: PackedFile, table: str, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Stream `columns` in blocks of rows, as strings. Empty fields are null, and the first block is empty."""
-    layout = COLUMNS[table]
-    yield pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
-    line, rest = 1, b""
-    with progress(f"Reading {table}", file.size) as advance:
-        try:
-            for data in file.read(advance):
-                block, newline, rest = (rest + data).rpartition(b"\n")
-                if len(rest) > MAX_ROW_BYTES:
-                    raise InputError(f"{file.label}, line {line}: a row is longer than 16 MB.")
-                if newline:
-                    yield _parse(block + newline, layout, file.label, line).select(columns)
-                    line += block.count(b"\n") + 1
-        except DamagedPart as error:
-            raise InputError(f"{file.label}, line {line}: {error}.") from error
-    if rest.strip():
-        if rest.count(b"|") < len(layout) and not is_web_page(rest):
-            raise InputError(
-                f"{file.label}, line {line}: the file ends in mid-row. It is cut short, or a part is missing."
-            )
-        yield _parse(rest + b"\n", layout, file.label, line).select(columns)
+def read(
+    file: PackedFile, table: str, columns: Sequence[str], reduce: Reduce = lambda rows: rows
+) -> Iterator[pl.DataFrame]:
+    """Stream `columns` in blocks of rows, as strings. Empty fields are null, and the first block is empty.
+
+    Blocks are checked, parsed and given to `reduce` in several threads.
+    """
+    layout, line = COLUMNS[table], 1
+
+    def parse(block: bytes) -> tuple[pl.DataFrame, int]:
+        rows = _parse(block, layout, columns)
+        return reduce(rows), len(rows)
+
+    yield reduce(pl.DataFrame(schema=dict.fromkeys(columns, pl.String)))
+    with progress(f"Reading {table}", file.size) as advance, ThreadPoolExecutor(THREADS) as pool:
+        blocks, pending = _blocks(file, len(layout), advance), deque[tuple[bytes, Future[tuple[pl.DataFrame, int]]]]()
+        fault = None
+        while True:
+            try:
+                pending.extend(
+                    (block, pool.submit(parse, block)) for block in islice(blocks, THREADS + 1 - len(pending))
+                )
+            except DamagedPart as error:
+                fault = error  # its line is known once the blocks before it are counted
+            if not pending:
+                break
+            block, parsed = pending.popleft()
+            try:
+                rows, lines = parsed.result()
+            except (_Irregular, pl.exceptions.ComputeError):
+                rows, lines = parse(_checked_rows(block, len(layout), file.label, line))[0], block.count(b"\n")
+            line += lines
+            yield rows
+    if fault:
+        raise InputError(f"{file.label}, line {line}: {fault}.") from fault
 
 
 def write(rows: pl.DataFrame, table: str, folder: Path) -> None:
@@ -56,24 +75,47 @@ def write(rows: pl.DataFrame, table: str, folder: Path) -> None:
     )
 
 
-def _parse(block: bytes, layout: list[str], label: str, first_line: int) -> pl.DataFrame:
+class _Irregular(Exception):
+    pass
+
+
+def _blocks(file: PackedFile, width: int, advance: Callable[[float], None]) -> Iterator[bytes]:
+    """Whole lines."""
+    rest = b""
+    for data in file.read(advance):
+        if end := data.rfind(b"\n") + 1:
+            yield b"".join((rest, memoryview(data)[:end]))
+            rest = b""
+        rest += data[end:]
+        if len(rest) > MAX_ROW_BYTES:
+            raise DamagedPart("a row is longer than 16 MB")
+    if rest.strip():
+        if rest.count(b"|") < width and not is_web_page(rest):
+            raise DamagedPart("the file ends in mid-row. It is cut short, or a part is missing")
+        yield rest + b"\n"
+
+
+def _parse(block: bytes, layout: list[str], columns: Sequence[str]) -> pl.DataFrame:
     block = block.removeprefix(codecs.BOM_UTF8)
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n")
-    rows = block if _is_regular(block, len(layout)) else _checked_rows(block, len(layout), label, first_line)
+    if not _is_regular(block, len(layout)):
+        raise _Irregular
     schema = dict.fromkeys([*layout, "end"], pl.String)
-    try:
-        return pl.read_csv(rows, has_header=False, separator="|", quote_char=None, schema=schema, raise_if_empty=False)
-    except pl.exceptions.ComputeError:
-        _checked_rows(block, len(layout), label, first_line)
-        raise
+    rows = pl.scan_csv(block, has_header=False, separator="|", quote_char=None, schema=schema, raise_if_empty=False)
+    return rows.select(columns).collect()
 
 
 def _is_regular(block: bytes, width: int) -> bool:
     """Whether every row has `width` bars and ends in one. The CSV parser would pad a short row silently."""
     data = np.frombuffer(block, np.uint8)
-    bars, ends = np.flatnonzero(data == ord("|")), np.flatnonzero(data == ord("\n"))
-    return len(bars) == width * len(ends) and bool((bars[width - 1 :: width] + 1 == ends).all())
+    ends = np.flatnonzero(data == ord("\n"))
+    # A bit for each byte, so that bars are counted 64 bytes at a time.
+    bits = np.packbits(data == ord("|"), bitorder="little")
+    words = np.pad(bits, (0, -len(bits) % 8)).view("<u8")
+    after = np.bitwise_count(words[ends >> 6] >> (ends & 63).astype(np.uint64))
+    before = np.bitwise_count(words).cumsum(dtype=np.int64)[ends >> 6] - after
+    return bool((np.diff(before, prepend=0) == width).all() and (data[ends - 1] == ord("|")).all())
 
 
 def _checked_rows(block: bytes, width: int, label: str, first_line: int) -> bytes:
@@ -81,7 +123,7 @@ def _checked_rows(block: bytes, width: int, label: str, first_line: int) -> byte
     if first_line == 1 and is_web_page(block):
         raise InputError(f"{label}, line 1: this is a web page, not RRF. Download the release again.")
     rows = []
-    for number, line in enumerate(block.split(b"\n"), first_line):
+    for number, line in enumerate(block.removeprefix(codecs.BOM_UTF8).split(b"\n"), first_line):
         try:
             row = line.decode().rstrip()
         except UnicodeDecodeError as error:
