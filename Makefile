@@ -29,6 +29,6 @@ ui: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.txt
 	test -f $@ || { rm -rf .venv && PATH="$${PATH#*:}" $(PYTHON) -m venv .venv; }
-	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable '.[dev,bench]'
+	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable '.[dev,bench,ray]'
 	echo 'export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=' >> .venv/bin/activate
 	touch $@

@@ -7,6 +7,8 @@ stages:
       - data/releases/none
       - data/embeddings/none
       - models/groups/none
+      - models/fused/none
+      - reports/studies/none
 
   opendata:
     foreach: ${releases}
@@ -128,7 +130,9 @@ stages:
         - data/releases/${key}
         - src/atomsense/groups/counts.py
         - src/atomsense/groups/sampling.py
+        - src/atomsense/groups/spelling.py
         - src/atomsense/groups/terms.py
+        - src/atomsense/groups/waterfall.py
       params: [waterfall, seed]
       outs:
         - models/groups/${key}/waterfall
@@ -163,12 +167,42 @@ stages:
         - models/groups/${key}/calibration
         - models/groups/${key}/validation.parquet
 
+  fuse:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage fuse ${key}
+      deps:
+        - data/releases/${key}
+        - data/embeddings/${key}
+        - models/groups/${item.previous}
+        - models/fused/${item.previous}
+        - src/atomsense/groups
+      params: [sample, seed]
+      outs:
+        - models/fused/${key}
+
+  scorer:
+    foreach: ${releases}
+    do:
+      desc: Learn which existing concept a new atom joins
+      cmd: atomsense stage scorer ${key}
+      deps:
+        - data/releases/${key}
+        - data/embeddings/${key}
+        - models/fused/${key}
+        - src/atomsense/concepts
+      params: [sample, seed]
+      outs:
+        - models/scorers/${key}
+
   register:
     desc: Add what the registry lacks. DVC cannot see the registry, so this always looks
     cmd: atomsense stage register
     always_changed: true
     deps:
       - models/groups
+      - models/fused
+      - models/scorers
       - reports/checks/embeddings
     params: [releases]
     outs:
@@ -188,6 +222,29 @@ stages:
       params: [slices, quality.max_drift, sample, seed]
       outs:
         - reports/pairs/${key}
+
+  evaluate-suggest:
+    foreach: ${releases}
+    do:
+      cmd: atomsense stage evaluate-suggest ${key}
+      deps:
+        - models/registered/${item.previous}.json
+        - reports/pairs/${key}
+        - src/atomsense/concepts
+      outs:
+        - reports/suggestions/${key}
+
+  study:
+    foreach: ${studies}
+    do:
+      cmd: atomsense stage study ${item}
+      deps:
+        - data/newest/release.json
+        - models/fused
+        - src/atomsense/groups
+      params: [slices, sample, seed]
+      outs:
+        - reports/studies/${item}
 
   report:
     cmd: atomsense stage report
@@ -271,9 +328,11 @@ stages:
       - reports/checks
       - reports/pairs
       - reports/senses/tables
+      - reports/studies
+      - reports/suggestions
       - src/atomsense/promotion
       - src/atomsense/report
-    params: [releases, slices, gates]
+    params: [releases, slices, studies, gates]
     outs:
       - reports/release.html
 

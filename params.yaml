@@ -52,6 +52,9 @@ slices:
   mesh: {source: MSH}
   mesh_descriptors: {source: MSH, code_prefix: D}
 
+# Stages that run only when listed here: ablation, audit.
+studies: []
+
 senses:
   corpus: open-medline # or unlabelled text: a file or folder of MEDLINE XML, JSON Lines or plain text
   preferred_source: MSH
@@ -68,3 +71,7 @@ gates:
   significance: 0.05
   min_drop: 0.005
   min_group_size: 100
+
+# The address of a Ray cluster, such as auto, for embedding, tuning and `annotate`.
+cluster:
+  address: null

@@ -12,16 +12,17 @@ from typing import TYPE_CHECKING, Any
 from atomsense.errors import InputError
 
 if TYPE_CHECKING:
-    from atomsense.api import load, train
+    from atomsense.api import audit, load, train
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "load", "train"]
+__version__ = "0.2.0"
+__all__ = ["InputError", "audit", "load", "train"]
 
 # Users' data is licensed, so no library may call home. They read these when they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,15 +1,16 @@
-"""`load` and `train`, which Python users and the command line share."""
+"""`load`, `train` and `audit`, which Python users and the command line share."""
 
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from atomsense.errors import InputError
+from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
 from atomsense.storage import assemble, kind_of, require_replaceable, scratch_beside
 
 if TYPE_CHECKING:
-    from atomsense.groups.model import GroupModel
+    from atomsense.concepts.model import EditorModel
     from atomsense.params import Params
     from atomsense.senses.model import SenseModel
 
@@ -17,7 +18,7 @@ Location = str | PathLike[str]
 
 
 def load(model: Location = GROUPS_MODEL) -> Any:
-    """A `GroupModel` or a `SenseModel`, from a folder, an MLflow URI or a registered name.
+    """An `EditorModel` or a `SenseModel`, from a folder, an MLflow URI or a registered name.
 
     A name, `semantic-groups` or `word-senses`, means its champion, or its challenger before the first promotion.
     """
@@ -25,11 +26,11 @@ def load(model: Location = GROUPS_MODEL) -> Any:
     return load_senses(folder) if kind_of(folder) == MODEL_KINDS[SENSES_MODEL] else load_groups(folder)
 
 
-def load_groups(model: Location | None = None) -> "GroupModel":
+def load_groups(model: Location | None = None) -> "EditorModel":
     folder = locate(model or GROUPS_MODEL, GROUPS_MODEL)
-    from atomsense.groups.model import GroupModel
+    from atomsense.concepts.model import EditorModel
 
-    return GroupModel(folder)
+    return EditorModel(folder)
 
 
 def load_senses(model: Location | None = None) -> "SenseModel":
@@ -87,16 +88,26 @@ def train(
     return load(out)
 
 
+def audit(release: Location, min_confidence: float = AUDIT_CONFIDENCE) -> Any:
+    """The concepts of a release whose group is probably wrong, surest first, as a pandas frame."""
+    from atomsense.concepts.model import EditorModel
+
+    return EditorModel.audit(release, min_confidence)
+
+
 def _train_groups(releases: dict[str, Path], params: "Params", scratch: Path) -> tuple[dict[str, Path], dict[str, Any]]:
+    from atomsense.concepts.training import fit_scorer
     from atomsense.groups.study import Study
 
-    study = Study(scratch, releases, params.sampling)
+    study = Study(scratch, releases, params.sampling, params.cluster.address)
     study.prepare_words(params.encoders.words)
     for name in releases:
         study.embed(name)
         study.fit_waterfall(name, params.waterfall)
         study.fit_network(name, params.network)
         study.calibrate(name, params.calibration)
+        study.fuse(name)
+    fit_scorer(study, study.newest)
     return study.parts(study.newest), study.facts(study.newest)
 
 

@@ -1,7 +1,7 @@
 """params.yaml, checked. A misspelt key is an error, and an absent one takes its default."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
@@ -41,6 +41,10 @@ class Tuning(_Section):
     trials: int = Field(default=6, ge=0)
 
 
+class Cluster(_Section):
+    address: str | None = None
+
+
 class Senses(_Section):
     corpus: str = OPEN_MEDLINE
     preferred_source: str = "MSH"
@@ -61,8 +65,10 @@ class Params(_Section):
     tuning: Tuning = Tuning()
     calibration: CalibrationSettings = CalibrationSettings()
     slices: dict[Name, Slice] = {}
+    studies: tuple[Literal["ablation", "audit"], ...] = ()
     senses: Senses = Senses()
     gates: Gates = Gates()
+    cluster: Cluster = Cluster()
 
     @property
     def sampling(self) -> Sampling:

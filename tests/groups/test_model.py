@@ -10,7 +10,7 @@ import atomsense
 from atomsense import InputError
 from atomsense.groups.methods import Method
 
-ADDED = ["predicted_group", "confidence", "needs_review", "evidence"]
+ADDED = ["predicted_group", "confidence", "predicted_type", "type_confidence", "needs_review", "evidence"]
 NAMES = {"giant oxide": "CHEM", "pale wild palsy": "DISO", "upper gland": "ANAT", "rare fern": "LIVB"}
 
 
@@ -57,7 +57,7 @@ def test_wrong_calls_are_explained(model, tmp_path):
 def test_a_model_says_what_it_was_made_from_and_holds_no_pickle(model, model_folder):
     assert (model.manifest["sample"], model.manifest["calibrated_on"]) == (0.05, ["old -> new"])
     suffixes = {path.suffix for path in model_folder.rglob("*.*")}
-    assert suffixes <= {".json", ".parquet", ".npy", ".safetensors", ".txt"}
+    assert suffixes <= {".json", ".parquet", ".npy", ".safetensors", ".faiss", ".txt"}
 
 
 def test_a_later_format_is_refused(model_folder, tmp_path):
@@ -79,6 +79,6 @@ def test_gibberish_is_sent_for_review(model):
 
 
 def test_a_copy_that_was_cut_short_is_named(model_folder, tmp_path):
-    (shutil.copytree(model_folder, tmp_path / "model") / "waterfall/name.parquet").write_bytes(b"PAR1")
-    with pytest.raises(InputError, match=r"name\.parquet: is missing or damaged"):
+    (shutil.copytree(model_folder, tmp_path / "model") / "waterfall/name.entries.npy").write_bytes(b"PAR1")
+    with pytest.raises(InputError, match=r"name\.entries\.npy: is missing or damaged"):
         atomsense.load(tmp_path / "model")

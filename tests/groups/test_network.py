@@ -68,7 +68,7 @@ def test_a_killed_study_resumes_to_the_result_of_an_unbroken_one(tmp_path):
             seen.append(values)
             yield lambda figures, epoch: None
 
-        return tune(examples, in_validation, SMALL, 7, 0, tmp_path / name, observe)
+        return tune(lambda: (examples, in_validation), SMALL, 7, 0, tmp_path / name, observe)
 
     unbroken, broken = [], []
     expected = run("a.log", unbroken)
@@ -80,3 +80,13 @@ def test_a_killed_study_resumes_to_the_result_of_an_unbroken_one(tmp_path):
     assert unbroken[0]["learning_rate"] == SMALL.learning_rate
     assert expected.pruned > 0
     assert expected.accuracy > 0.8
+
+
+def test_inputs_kept_on_the_device_train_the_same_network(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(900, 8)).astype(np.float16)
+    features, labels = network.Inputs(*np.split(points, 4, 1)), (points[:, 7] > 0).astype(np.int64)
+    streamed = network.logits(trained(features, labels, [1, 1]), features, np.arange(900))
+    monkeypatch.setattr(network.hardware, "has_room", lambda size: size == points.nbytes)
+    monkeypatch.setattr(network, "COPIED_AT_ONCE", 200)
+    assert features.resident(900) is not features
+    assert np.array_equal(network.logits(trained(features, labels, [1, 1]), features, np.arange(900)), streamed)

@@ -1,12 +1,15 @@
+import numpy as np
 import polars as pl
 
-from atomsense.groups.spelling import Spelling
+from atomsense.groups.counts import Table
+from atomsense.groups.spelling import Spelling, letter_gains
 
 
 def test_names_spelt_like_the_releases_words_pass_and_keystrokes_do_not():
     syllables = [consonant + vowel for consonant in "bdlmnprst" for vowel in "aeiou"]
     words = pl.Series(sorted(a + b + c for a in syllables for b in syllables for c in syllables[::4]))
-    real, accented, random, digits = Spelling(words).plausibility(
+    known = Table.count("word", words.to_frame("name"), np.zeros(len(words), np.uint8))
+    real, accented, random, digits = Spelling(letter_gains(words), known).plausibility(
         pl.Series(["lomirate", "Bénolu 5", "bdrtsk plmn", "42"])
     )
     assert min(real, accented) > 0.99

@@ -72,6 +72,7 @@ def test_the_report_in_a_browser(finished, tmp_path):
             [
                 "verdict",
                 "methods",
+                *("fused", "types", "suggestions", "ablation", "audit"),
                 "steps",
                 "curves",
                 "acceptance",

@@ -13,6 +13,15 @@ def gate(output, name):
     return re.search(rf"^{name} +(pass|FAIL)", output, re.MULTILINE)[1]
 
 
+def shuffle_types(release, chosen):
+    """Among the first 240 concepts."""
+    rows = [row.split("|", 1) for row in (release / "MRSTY.RRF").read_text().splitlines(keepends=True)]
+    older = [row for number, row in enumerate(rows[:240]) if chosen(number)]
+    for row, label in zip(older, random.Random(0).sample([label for _, label in older], len(older)), strict=True):
+        row[1] = label
+    (release / "MRSTY.RRF").write_text("".join(map("|".join, rows)))
+
+
 def test_the_readmes_commands(project):
     first_block = re.search(r"```sh\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.DOTALL)[1]
     commands = [line.partition(" #")[0] for line in first_block.splitlines() if line.startswith("atomsense ")]
@@ -40,11 +49,10 @@ def test_a_release_cycle(project, tmp_path):
     project.run("atomsense rollback")
     assert project.aliases() == {"champion": 1, "challenger": 2}
 
-    # A worse recipe on the same release: steps that always fail, and a network that has learnt nothing.
+    # A worse recipe on the same release: the earlier model, which stands in for it, learns from shuffled labels.
     project.run("atomsense promote")
-    project.edit(waterfall={"order": [5]}, network={"learning_rate": 1e-9})
-    ran = project.repro()
-    assert not {stage for stage in ran if stage.startswith(("ingest", "embed", "words", "learn"))}
+    shuffle_types(tmp_path / "umls/r0", lambda number: True)
+    project.repro()
     refusal = project.run("atomsense promote", status=1)
     assert "version 3 (r0) was compared with version 1 (r0)" in refusal
     assert [gate(refusal, name) for name in ("data", "accuracy", "against champion")] == ["pass", "FAIL", "FAIL"]
@@ -72,12 +80,7 @@ def test_a_changed_parameter_reruns_only_what_depends_on_it(project):
 def test_a_refit_on_shuffled_labels_is_refused(project, tmp_path):
     """Only the older concepts are shuffled, so the recipe still does well on the last pair's new concepts."""
     project.list_releases(2)
-    types = tmp_path / "umls/r1/MRSTY.RRF"
-    rows = [row.split("|", 1) for row in types.read_text().splitlines(keepends=True)]
-    older = [row for row in rows[:240] if int(row[0][1:]) % 10]
-    for row, label in zip(older, random.Random(0).sample([label for _, label in older], len(older)), strict=True):
-        row[1] = label
-    types.write_text("".join(map("|".join, rows)))
+    shuffle_types(tmp_path / "umls/r1", lambda number: number % 10)
     project.repro()
     refusal = project.run("atomsense promote", status=1)
     assert (gate(refusal, "accuracy"), gate(refusal, "own validation")) == ("pass", "FAIL")

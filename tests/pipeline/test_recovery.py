@@ -23,6 +23,15 @@ def test_a_single_release_reports_validation_figures(finished):
     assert_serves(finished, 1)
 
 
+def test_studies_run_when_they_are_asked_for(project):
+    project.edit(studies=["ablation", "audit"])
+    assert project.repro() == {"study@ablation", "study@audit", "release-report", *LOOKS_AT_THE_REGISTRY}
+    runs = {run.info.run_name: run for run in project.runs("studies")}
+    assert runs["ablation r0"].data.metrics["nothing/as given"] > 0.9
+    assert "suspects.xlsx" in [file.path for file in project.client.list_artifacts(runs["audit r0"].info.run_id)]
+    assert "pooling over synonyms" in (project.root / "reports/release.html").read_text()
+
+
 def test_a_renamed_folder(finished, project):
     hidden = finished.root.rename(finished.root.with_name("gone"))
     try:

@@ -20,6 +20,7 @@ def project(tmp_path_factory, params):
 
 def test_a_new_release_costs_only_its_own_work(project):
     own = ["opendata", "ingest", "validate", "embed", "waterfall", "network", "calibrate", "evaluate"]
+    own += ["fuse", "scorer", "evaluate-suggest"]
     summaries = {"endpoints", "earliest-embeddings", "register", "report"}
     summaries |= {"concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses", "release-report"}
     assert project.ran_for_the_sixth == {f"{stage}@r5" for stage in own} | summaries
@@ -64,13 +65,23 @@ def test_runs_hold_what_a_comparison_needs(project):
     assert {"waterfall.threshold", "network.learning_rate", "hashes.release", "hashes.test_release"} < {
         *run.data.params
     }
-    assert {"accuracy/atom-hybrid", "mesh_accuracy/network", "step_coverage/2", "delta/accuracy"} < {*run.data.metrics}
+    assert {"accuracy/atom-hybrid", "mesh_accuracy/network", "step_coverage/2", "accuracy/type", "delta/accuracy"} < {
+        *run.data.metrics
+    }
     assert run.data.tags["mlflow.source.git.commit"] == project.run("git rev-parse HEAD").strip()
     assert "confusion.png" in [file.path for file in project.client.list_artifacts(run.info.run_id)]
 
     training = project.runs("semantic-groups-training")
     (tuning,) = (run.info.run_id for run in training if run.info.run_name == "tune r0")
     assert sum(run.data.tags.get("mlflow.parentRunId") == tuning for run in training) == 6
+
+
+def test_suggestions_are_tracked_beside_their_baselines(project):
+    run = next(run for run in project.runs("concept-suggestions") if run.info.run_name == "r4 -> r5")
+    assert run.data.params["model"] == "models:/semantic-groups/5"
+    # An invented atom's source concept gives its concept away.
+    assert run.data.metrics["suggest/accuracy"] == run.data.metrics["synonymy and normalised match/accuracy"] == 1
+    assert run.data.metrics["nearest neighbour/accuracy"] < 1
 
 
 def test_dvc_shows_metrics_and_plots(project):

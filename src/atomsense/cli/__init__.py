@@ -12,8 +12,9 @@ from atomsense.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Use a model": (groups.predict, groups.rules, senses.annotate, senses.disambiguate),
-    "Build one": (releases.init, releases.ingest, releases.validate, releases.train),
+    "Edit terms": (groups.predict, groups.suggest, groups.audit, groups.rules),
+    "Read text": (senses.annotate, senses.disambiguate),
+    "Build a model": (releases.init, releases.ingest, releases.validate, releases.train),
     "Manage the registry": (registry.promote, registry.rollback, registry.models),
 }
 for panel, commands in COMMANDS.items():

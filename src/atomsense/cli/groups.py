@@ -1,46 +1,94 @@
-"""Commands that use a semantic-group model."""
+"""An editor's commands: groups, types and concepts for new terms, and doubts about old ones."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from atomsense.cli.inputs import file_or_stdin
-from atomsense.cli.options import Format, Model, Out
+from atomsense.cli.options import Format, Model, Out, ParamsFile, Release, settings
 from atomsense.errors import InputError
-from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE, Method
-from atomsense.progress import counted
+from atomsense.groups.methods import AUDIT_CONFIDENCE, DEFAULT_METHOD, MIN_CONFIDENCE, Method
+from atomsense.progress import counted, notice
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Terms = Annotated[list[str] | None, Argument(help="The new names.")]
+Input = Annotated[Path | None, Option(help="A list, CSV, TSV, xlsx, JSON Lines, Parquet, MRCONSO or OBO.")]
+Column = Annotated[str | None, Option(help="The header of the names.", show_default="name, term or STR")]
+Review = Annotated[float, Option(min=0, max=1, help="Mark rows below this for review.")]
+# The formats that people read and programs do not, and the candidates that each lists as text.
+CANDIDATES_SHOWN = {"table": 3, "xlsx": 10}
 
 
 def predict(
-    terms: Annotated[list[str] | None, Argument(help="Names to classify.")] = None,
-    input: Annotated[Path | None, Option(help="A list, CSV, TSV, xlsx, JSON Lines, Parquet, MRCONSO or OBO.")] = None,
-    column: Annotated[str | None, Option(help="The header of the names.", show_default="name, term or STR")] = None,
-    method: Annotated[Method, Option(help="How to decide.")] = DEFAULT_METHOD,
-    min_confidence: Annotated[float, Option(min=0, max=1, help="Mark rows below this for review.")] = MIN_CONFIDENCE,
+    terms: Terms = None,
+    input: Input = None,
+    column: Column = None,
+    method: Annotated[Method | None, Option(help="How to decide.", show_default=DEFAULT_METHOD.value)] = None,
+    min_confidence: Review = MIN_CONFIDENCE,
     model: Model = None,
     out: Out = None,
     format: Format = None,
 ) -> None:
-    """Predict the semantic group of new terms."""
-    import polars as pl
-
+    """Predict the semantic group and type of new terms."""
     from atomsense.api import load_groups
     from atomsense.formats.results import check_destination, write_results
-    from atomsense.formats.terms import read_terms
+    from atomsense.groups.answering import answered_in_chunks
 
-    if terms and input:
-        raise InputError("Give terms or --input, but not both.")
     format = check_destination(out, format, [input])
-    with ExitStack() as stack:
-        if not terms:
-            path = stack.enter_context(file_or_stdin(input, "Give terms as arguments, on stdin, or with --input."))
-        chunks = iter([pl.DataFrame({"name": terms})]) if terms else read_terms(path, column)
-        chunks = counted(chain([next(chunks)], chunks), "rows")  # a bad file is refused before the model loads
-        groups = load_groups(model)
-        write_results((groups.predict(chunk, method, min_confidence, column) for chunk in chunks), out, format)
+    with _chunks(terms, input, column) as chunks:
+        predictor = load_groups(model).predictor(method, min_confidence)
+        write_results(answered_in_chunks(chunks, predictor, column), out, format)
+
+
+def suggest(
+    release: Annotated[Path, Option(help="Where to look for concepts: an ingested folder, or RRF.")],
+    terms: Terms = None,
+    input: Input = None,
+    column: Column = None,
+    min_confidence: Review = MIN_CONFIDENCE,
+    model: Model = None,
+    out: Out = None,
+    format: Format = None,
+    params: ParamsFile = None,
+) -> None:
+    """Suggest the existing concept of each new term, or that it is new, with all that `predict` says."""
+    from atomsense.api import load_groups
+    from atomsense.concepts.model import with_readable_candidates
+    from atomsense.formats.results import check_destination, write_results
+    from atomsense.groups.answering import answered_in_chunks
+    from atomsense.release.opening import opened
+
+    format, chosen = check_destination(out, format, [input, release]), settings(params)
+    with _chunks(terms, input, column) as chunks, opened(release, chosen.filters, chosen.seed) as existing:
+        answers = answered_in_chunks(chunks, load_groups(model).suggester(existing, min_confidence), column)
+        if shown := CANDIDATES_SHOWN.get(format):
+            answers = (with_readable_candidates(chunk, shown) for chunk in answers)
+        write_results(answers, out, format)
+
+
+def audit(
+    release: Release,
+    min_confidence: Annotated[float, Option(min=0, max=1, help="List doubts from this on.")] = AUDIT_CONFIDENCE,
+    out: Out = None,
+    format: Format = None,
+    params: ParamsFile = None,
+) -> None:
+    """List the concepts whose semantic group is probably wrong, surest first."""
+    from atomsense.formats.results import check_destination, write_results
+    from atomsense.groups import audit as auditing
+    from atomsense.release.opening import opened
+
+    format, chosen = check_destination(out, format, [release]), settings(params)
+    with opened(release, chosen.filters, chosen.seed) as existing:
+        found = auditing.audit(existing, min_confidence, chosen.seed)
+    write_results([found], out, format)
+    notice(f"{release}: {len(found):,} of {existing.manifest['concepts']:,} concepts are in doubt")
 
 
 def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
@@ -50,3 +98,18 @@ def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
 
     format = check_destination(out, format)
     write_results([load_groups(model).rules()], out, format)
+
+
+@contextmanager
+def _chunks(terms: list[str] | None, input: Path | None, column: str | None) -> Iterator[Iterator["pl.DataFrame"]]:
+    import polars as pl
+
+    from atomsense.formats.terms import read_terms
+
+    if terms and input:
+        raise InputError("Give terms or --input, but not both.")
+    with ExitStack() as stack:
+        if not terms:
+            path = stack.enter_context(file_or_stdin(input, "Give terms as arguments, on stdin, or with --input."))
+        chunks = iter([pl.DataFrame({"name": terms})]) if terms else read_terms(path, column)
+        yield counted(chain([next(chunks)], chunks), "rows")  # a bad file is refused before the model loads

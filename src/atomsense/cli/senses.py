@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from atomsense.cli.inputs import file_or_stdin
-from atomsense.cli.options import Format, Model, Out
+from atomsense.cli.options import Format, Model, Out, ParamsFile, settings
 from atomsense.errors import InputError
+from atomsense.kinds import SENSES_MODEL
 from atomsense.progress import counted, notice
 from atomsense.senses.methods import DEFAULT_METHOD, Method
 
@@ -29,23 +30,29 @@ def annotate(
     model: Model = None,
     out: Out = None,
     format: Annotated[str | None, Option(help="csv, tsv, jsonl, table, or html to highlight the text.")] = None,
+    params: ParamsFile = None,
 ) -> None:
     """Find the concepts in text, and settle the ambiguous ones."""
-    from atomsense.api import load_senses
+    from atomsense.api import load_senses, locate
     from atomsense.formats.documents import Document, in_batches, read_documents
     from atomsense.formats.results import check_destination, destination, write_results
     from atomsense.report.highlights import highlighted
+    from atomsense.senses.corpus import annotate_folder
 
     if text is not None and input:
         raise InputError("Give a text or --input, but not both.")
     format = check_destination(out, format, [input], also=["html"])
+    filters = group or (), source or (), type or ()
+    if input and input.is_dir() and format != "html" and (cluster := settings(params).cluster.address):
+        found_there = annotate_folder(locate(model or SENSES_MODEL, SENSES_MODEL), input, filters, cluster)
+        return write_results(counted(found_there, "mentions"), out, format)
     with ExitStack() as stack:
         if text is None:
             path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
         batches = in_batches(read_documents(path) if text is None else [Document("1", text)])
         batches = counted(chain([next(batches)], batches), "documents")  # a bad file is refused before the model loads
         senses = load_senses(model)
-        found = ((batch, senses.mentions(batch, group or (), source or (), type or ())) for batch in batches)
+        found = ((batch, senses.mentions(batch, *filters)) for batch in batches)
         if format != "html":
             return write_results((mentions.drop("number") for _, mentions in found), out, format)
         with destination(out) as file:

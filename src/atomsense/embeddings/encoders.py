@@ -19,7 +19,7 @@ class Encoders:
     transformer: Embedder
 
     @classmethod
-    def open(cls, folder: Path, embeddings: Path | None = None) -> "Encoders":
+    def open(cls, folder: Path, embeddings: Path | None = None, cluster: str | None = None) -> "Encoders":
         """The encoders in `folder`, backed by whatever the same encoders left in `embeddings` and before it."""
         words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder")
         shards: dict[str, list[Path]] = {words.digest: [], transformer.digest: []}
@@ -28,12 +28,13 @@ class Encoders:
             for name, encoder in manifest["encoders"].items():
                 shards.get(encoder, []).append(embeddings / name)
             embeddings = manifest["after"] and embeddings.with_name(manifest["after"]["name"])
-        return cls(Embedder(words, shards[words.digest]), Embedder(transformer, shards[transformer.digest]))
+        return cls(*(Embedder(encoder, shards[encoder.digest], cluster) for encoder in (words, transformer)))
 
 
-def embed(folder: Path, names: pl.Series, contexts: pl.Series, after: Path | None, cache: Path, out: Path) -> None:
-    """Store what `after`, a sibling of `out`, and its own predecessors lack. Contexts get word vectors only."""
-    encoders = Encoders.open(folder, after)
+def embed(
+    encoders: Encoders, names: pl.Series, contexts: pl.Series, after: Path | None, cache: Path, out: Path
+) -> None:
+    """Store what the encoders lack, which were opened with `after`, a sibling of `out`. Contexts get words only."""
     work = {"words": (encoders.words, pl.concat([names, contexts])), "transformer": (encoders.transformer, names)}
     with stored(out, KIND, after=after and {"name": after.name, "digest": digest_of(after)}) as (draft, facts):
         facts["encoders"] = {name: embedder.encoder.digest for name, (embedder, _) in work.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +12,9 @@ import polars as pl
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from atomsense.cluster import spread
+from atomsense.hashing import hashes
+from atomsense.lookup import positions
 from atomsense.progress import notice, progress
 from atomsense.storage import digest, staged
 
@@ -19,8 +22,11 @@ SHARD_TEXTS = 20_000  # what an interrupted run loses at most: about ten seconds
 
 
 class Encoder(Protocol):
+    folder: Path
     digest: str
     width: int
+
+    def __init__(self, folder: Path) -> None: ...
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]: ...
 
@@ -39,59 +45,74 @@ class Embedded:
     def __getitem__(self, index: NDArray[np.int64] | slice) -> NDArray[np.float16]:
         rows = self.rows[index]
         vectors = np.zeros((len(rows), self.width), np.float16)
-        for block in self.blocks:
-            inside = (rows >= 0) & (rows < len(block))
-            vectors[inside] = block[rows[inside]]
-            rows = rows - len(block)
+        starts, order = np.cumsum([0, *map(len, self.blocks)]), rows.argsort()
+        edges = rows[order].searchsorted(starts)
+        for number in np.flatnonzero(np.diff(edges)):
+            inside = order[edges[number] : edges[number + 1]]
+            vectors[inside] = self.blocks[number][rows[inside] - starts[number]]
         return vectors
 
 
 class Embedder:
     """An encoder, and the shards that hold what it has computed before."""
 
-    def __init__(self, encoder: Encoder, shards: Sequence[Path] = ()) -> None:
-        self.encoder = encoder
+    def __init__(self, encoder: Encoder, shards: Sequence[Path] = (), cluster: str | None = None) -> None:
+        self.encoder, self.cluster = encoder, cluster
         self.shards = list(shards)
 
     def __call__(self, texts: pl.Series) -> Embedded:
         """Texts that no shard holds are encoded now, in memory. A null gives zeros."""
-        new = self.missing(texts)
+        rows = self._rows(texts)
+        absent = (rows < 0) & texts.is_not_null().to_numpy()
+        new = texts.filter(absent).cast(pl.String).unique().sort()
         fresh = self.encoder.encode(new.to_list()) if len(new) else np.empty((0, self.encoder.width), np.float16)
-        known = pl.concat([self._texts, new.to_frame()]).with_row_index("row")
-        found = texts.to_frame("text").join(known, on="text", how="left", maintain_order="left")
-        stored = [np.asarray(read_vectors(shard)) for shard in self.shards]
-        return Embedded([*stored, fresh], found["row"].cast(pl.Int64).fill_null(-1).to_numpy())
+        rows[absent] = len(self._index[0]) + positions(new, texts.filter(absent))
+        return Embedded([*(np.asarray(read_vectors(shard)) for shard in self.shards), fresh], rows)
 
     def missing(self, texts: pl.Series) -> pl.Series:
-        distinct = texts.drop_nulls().unique().to_frame("text")
-        return distinct.join(self._texts, on="text", how="anti")["text"].sort()
+        distinct = texts.drop_nulls().unique()
+        return distinct.filter(self._rows(distinct) < 0).sort()
 
     def extend(self, texts: pl.Series, cache: Path, out: Path) -> None:
         """Write the texts that no shard holds as the shard `out`, through a cache that outlives the run."""
         wanted = self.missing(texts)
-        cache = cache / self.encoder.digest
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / ".lock"):
-            self._fill(cache, Embedder(self.encoder, _shards_in(cache)).missing(wanted), out.name, len(wanted))
-            cached = Embedder(self.encoder, _shards_in(cache))(wanted)
+        cached = self.through(cache, wanted, out.name)
         with _writing_shard(out, wanted, self.encoder.width) as vectors:
             for start in range(0, len(wanted), SHARD_TEXTS):
                 vectors[start : start + SHARD_TEXTS] = cached[start : start + SHARD_TEXTS]
+
+    def through(self, cache: Path, texts: pl.Series, label: str) -> Embedded:
+        """As a call does, but what is encoded goes to the cache on disk, so a killed run loses little of it."""
+        cache = cache.resolve() / self.encoder.digest
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / ".lock"):
+            missing = Embedder(self.encoder, self.shards + _shards_in(cache)).missing(texts)
+            self._fill(cache, missing, label, texts.n_unique())
+            return Embedder(self.encoder, self.shards + _shards_in(cache))(texts)
 
     def _fill(self, cache: Path, texts: pl.Series, label: str, wanted: int) -> None:
         notice(f"{label}: embedding {len(texts):,} strings; {wanted - len(texts):,} more are cached")
         # Texts of like length have few token lengths between them, which fills the encoder's batches.
         texts = texts.gather(texts.str.len_bytes().arg_sort())
+        chunks = [texts.slice(start, SHARD_TEXTS) for start in range(0, len(texts), SHARD_TEXTS)]
+        # An encoder that has loaded its weights cannot be sent to another machine, so each worker opens its own.
+        encoder = partial(type(self.encoder), self.encoder.folder.resolve()) if self.cluster else lambda: self.encoder
         with progress(f"Embedding ({label})", int(texts.str.len_bytes().cast(pl.Int64).sum())) as advance:
-            for start in range(0, len(texts), SHARD_TEXTS):
-                chunk = texts.slice(start, SHARD_TEXTS)
-                with _writing_shard(cache / digest(chunk.to_list()), chunk, self.encoder.width) as vectors:
-                    vectors[:] = self.encoder.encode(chunk.to_list())
-                advance(int(chunk.str.len_bytes().sum()))
+            for done in spread(lambda: partial(_embed_shard, encoder(), cache), chunks, self.cluster):
+                advance(done)
+
+    def _rows(self, texts: pl.Series) -> NDArray[np.int64]:
+        """Where the shards hold each text, or -1."""
+        known, rows = self._index
+        places = positions(known, pl.Series(hashes(texts)).set(texts.is_null(), None))
+        return np.where(places < 0, -1, rows[places]) if len(rows) else places
 
     @cached_property
-    def _texts(self) -> pl.DataFrame:
-        return pl.concat([pl.DataFrame(schema={"text": pl.String}), *map(read_texts, self.shards)])
+    def _index(self) -> tuple[pl.Series, NDArray[np.int64]]:
+        """The sorted hashes of the stored texts, and their rows. The texts themselves would take gigabytes."""
+        stored = np.concatenate([np.empty(0, np.uint64), *(hashes(read_texts(shard)["text"]) for shard in self.shards)])
+        rows = stored.argsort()
+        return pl.Series(stored[rows]), rows
 
 
 def read_texts(shard: Path) -> pl.DataFrame:
@@ -101,6 +122,13 @@ def read_texts(shard: Path) -> pl.DataFrame:
 def read_vectors(shard: Path) -> NDArray[np.float16]:
     vectors: NDArray[np.float16] = np.load(shard / "vectors.npy", mmap_mode="r")
     return vectors
+
+
+def _embed_shard(encoder: Encoder, cache: Path, texts: pl.Series) -> Iterator[int]:
+    """Yields the bytes of text that it has done."""
+    with _writing_shard(cache / digest(texts.to_list()), texts, encoder.width) as vectors:
+        vectors[:] = encoder.encode(texts.to_list())
+    yield int(texts.str.len_bytes().sum())
 
 
 def _shards_in(cache: Path) -> list[Path]:

@@ -46,34 +46,39 @@ class TransformerEncoder:
         """Unit vectors. Each batch holds texts of one token length, so nothing is padded or masked."""
         import torch
 
+        from atomsense.embeddings import hardware
+
         tokenizer, model = self._loaded
         tokens = [encoding.ids for encoding in tokenizer.encode_batch_fast(list(texts))]
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
             by_length[len(ids)].append(row)
-        with torch.inference_mode():
-            vectors = torch.empty(len(texts), self.width, dtype=torch.float16, device=model.device)
-            for length, rows in by_length.items():
-                size = max(1, BATCH_TOKENS[model.device.type] // length)
-                for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
-                    ids = torch.from_numpy(np.array([tokens[row] for row in batch])).to(model.device)
-                    states = model(input_ids=ids).last_hidden_state.float()
-                    pooled = states.mean(1) if self.manifest["pooling"] == "mean" else states[:, 0]
-                    vectors[batch] = torch.nn.functional.normalize(pooled).half()
-        return vectors.cpu().numpy()
+        batches = []
+        for length, rows in by_length.items():
+            size = max(1, BATCH_TOKENS[model.device.type] // length)
+            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+
+        @torch.inference_mode()
+        def embed(batch: list[int]) -> torch.Tensor:
+            ids = torch.from_numpy(np.array([tokens[row] for row in batch])).to(model.device)
+            states = model(input_ids=ids).last_hidden_state.float()
+            pooled = states.mean(1) if self.manifest["pooling"] == "mean" else states[:, 0]
+            return torch.nn.functional.normalize(pooled).half()
+
+        vectors = np.empty((len(texts), self.width), np.float16)
+        if batches:
+            vectors[np.concatenate(batches)] = torch.cat(hardware.side_by_side(embed, batches)).cpu().numpy()
+        return vectors
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        import torch
-
         from atomsense.embeddings import hardware
 
         wrapper, model = _from_pretrained(str(self.folder))
         tokenizer = wrapper.backend_tokenizer
         tokenizer.no_padding()
         tokenizer.enable_truncation(min(self.max_tokens, model.config.max_position_embeddings))
-        precision = torch.bfloat16 if hardware.has_bfloat16() else torch.float32
-        return tokenizer, model.to(hardware.device(), precision).eval()
+        return tokenizer, hardware.for_inference(model)
 
 
 def _from_pretrained(name: str) -> tuple[Any, Any]:

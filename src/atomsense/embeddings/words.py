@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from atomsense.hashing import fasttext_ngrams
 from atomsense.lookup import positions
 from atomsense.storage import read_manifest, stored
 
@@ -60,18 +61,15 @@ class WordEncoder:
 
     def word_vectors(self, words: pl.Series) -> NDArray[np.float32]:
         """As in fastText: the mean of a word's own row, if it is known, and its n-grams' rows."""
-        found, own_rows = positions(self._index["word"], words), self._index["row"].to_numpy()
-        rows = [[int(own_rows[place])] if place >= 0 else [] for place in found]
+        found = positions(self._index["word"], words)
+        owners = np.flatnonzero(found >= 0)
+        rows = self._index["row"].gather(found[owners]).to_numpy().astype(np.int64)
         if buckets := self.manifest["buckets"]:
-            from gensim.models.fasttext import ft_ngram_hashes
-
-            first, (shortest, longest) = len(self._index), self.manifest["ngrams"]
-            for own, word in zip(rows, words, strict=True):
-                own += [first + bucket for bucket in ft_ngram_hashes(word, shortest, longest, buckets)]
-        sizes = np.fromiter(map(len, rows), int, len(rows))
-        needed, columns = np.unique(np.array([row for own in rows for row in own], int), return_inverse=True)
-        shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
-        means = csr_array((shares, columns, np.r_[0, sizes.cumsum()]), shape=(len(rows), len(needed)))
+            of_word, hashed = fasttext_ngrams(words, *self.manifest["ngrams"])
+            owners, rows = np.r_[owners, of_word], np.r_[rows, len(self._index) + hashed % buckets]
+        needed = pl.Series(rows).unique().sort().to_numpy()
+        shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
+        means = csr_array((shares, (owners, needed.searchsorted(rows))), shape=(len(words), len(needed)))
         return np.asarray(means @ self._matrix[needed].astype(np.float32))
 
     @cached_property

@@ -28,15 +28,19 @@ class Document:
 
 def read_documents(path: Path, by_line: bool = False) -> Iterator[Document]:
     """A plain file is one document, or with `by_line` one for each line. A folder gives all its files in order."""
+    for file, name in document_files(path):
+        yield from read_file(file, name, by_line)
+
+
+def document_files(path: Path) -> list[tuple[Path, str]]:
+    """Each with the name that its documents go by, if they have no ids."""
     if not path.is_dir():
-        yield from _read(path, path.name, by_line)
-        return
+        return [(path, path.name)]
     names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
     names = [name for name in names if name.name.lower().endswith(SUFFIXES) and not name.name.startswith(".")]
     if not names:
         raise InputError(f"{path}: holds no file that ends in {', '.join(SUFFIXES)}.")
-    for name in names:
-        yield from _read(path / name, name.as_posix(), by_line)
+    return [(path / name, name.as_posix()) for name in names]
 
 
 def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -54,7 +58,7 @@ def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     yield batch
 
 
-def _read(path: Path, name: str, by_line: bool) -> Iterator[Document]:
+def read_file(path: Path, name: str, by_line: bool = False) -> Iterator[Document]:
     lower = path.name.lower()
     if lower.endswith((".xml", ".xml.gz")):
         return _medline(path)

@@ -39,7 +39,7 @@ def check_destination(
 
 def _holds(source: Path, out: Path) -> bool:
     if source.is_dir():
-        return out.resolve().is_relative_to(source.resolve()) and out.name.lower().endswith(SUFFIXES)
+        return out.resolve().is_relative_to(source.resolve()) and out.name.lower().endswith((*SUFFIXES, ".parquet"))
     return out.samefile(source)
 
 

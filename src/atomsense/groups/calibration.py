@@ -20,6 +20,7 @@ from atomsense.storage import read_manifest, stored
 
 KIND = "calibration"
 CONTEXTS = ("name only", "hierarchy without a known source", "known source", "known source and hierarchy")
+KNOWN_SOURCE = CONTEXTS.index("known source")
 STEPS = max(STEP_NAMES) + 1
 DELTA_BINS = 21  # of width 1, the last one open-ended
 STRENGTHS = np.arange(-12, 13)  # log odds

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,9 @@ from torch import nn
 
 from atomsense.embeddings.encoders import Encoders
 from atomsense.groups import network
-from atomsense.groups.counts import GROUP
 from atomsense.groups.network_settings import NetworkSettings
 from atomsense.progress import progress
-from atomsense.release.semantic_types import GROUPS
+from atomsense.release.semantic_types import GROUPS, group_numbers
 from atomsense.storage import read_manifest, stored
 
 KIND = "network"
@@ -30,8 +30,8 @@ class Examples:
 
     @classmethod
     def of(cls, atoms: pl.DataFrame, encoders: Encoders) -> "Examples":
-        labels = atoms["group"].cast(GROUP).to_physical().cast(pl.Int64).to_numpy()
-        return cls(atoms, _inputs(atoms, encoders), labels)
+        inputs, labels = inputs_of(atoms, source_names(atoms), encoders), group_numbers(atoms["group"])
+        return cls(atoms.select("source", "source_name", "rate"), inputs, labels.astype(np.int64))
 
     def train(self, rows: network.Rows, settings: NetworkSettings, seed: int) -> Iterator[tuple[nn.Sequential, float]]:
         rates = np.ones(len(GROUPS), np.float32)
@@ -44,7 +44,7 @@ def fit_classifier(
     examples: Examples, settings: NetworkSettings, seed: int, out: Path, on_epoch: Callable[[int, float], None]
 ) -> None:
     settings = settings.resolved()
-    sources = dict(examples.atoms.select("source", "source_name").unique().sort(pl.all()).rows())
+    sources = source_names(examples.atoms)
     with stored(out, KIND, settings=asdict(settings), groups=GROUPS, sources=sources) as (folder, facts):
         facts["rows"] = len(examples.labels)
         for epoch, (trained, loss) in enumerate(examples.train(np.arange(facts["rows"]), settings, seed), 1):
@@ -58,19 +58,15 @@ class Classifier:
         self.manifest = read_manifest(folder, KIND)
         self.sources: dict[str, str] = self.manifest["sources"]
         self._groups = pl.Series(self.manifest["groups"])
-        weights = load_file(folder / "weights.safetensors")
-        hidden, width = weights["0.weight"].shape
-        self._network = network.build(width, hidden, 0, len(self._groups))
-        self._network.load_state_dict(weights)
+        self._weights = folder / "weights.safetensors"
+
+    @cached_property
+    def _network(self) -> nn.Sequential:
+        return open_network(self._weights)
 
     def predict(self, terms: pl.DataFrame, encoders: Encoders) -> pl.DataFrame:
-        """`group`, `delta` and `evidence` for each of some tidy, named terms.
-
-        A source that training never saw counts as none: a few source names are too few to generalise from.
-        """
-        source_names = pl.col("source").replace_strict(self.sources, default=None, return_dtype=pl.String)
-        inputs = _inputs(terms.with_columns(source_name=source_names), encoders)
-        scores = network.logits(self._network, inputs, np.arange(len(terms)))
+        """`group`, `delta` and `evidence` for each of some tidy, named terms."""
+        scores = network.logits(self._network, inputs_of(terms, self.sources, encoders), np.arange(len(terms)))
         ranked = np.argsort(-scores, axis=1, kind="stable")[:, :2]
         top = np.take_along_axis(scores, ranked, 1).astype(float)
         first, second = (self._groups.gather(column) for column in ranked.T)
@@ -79,10 +75,24 @@ class Classifier:
         return answers.select("group", "delta", evidence=evidence)
 
 
-def _inputs(terms: pl.DataFrame, encoders: Encoders) -> network.Inputs:
+def open_network(path: Path) -> nn.Sequential:
+    """In fp64, so that an answer does not depend on the other rows of its batch."""
+    weights = load_file(path)
+    hidden, width = weights["0.weight"].shape
+    opened = network.build(width, hidden, 0, len(weights["4.bias"])).double()
+    opened.load_state_dict(weights)
+    return opened
+
+
+def source_names(atoms: pl.DataFrame) -> dict[str, str]:
+    return dict(atoms.select("source", "source_name").unique().sort(pl.all()).rows())
+
+
+def inputs_of(terms: pl.DataFrame, sources: dict[str, str], encoders: Encoders) -> network.Inputs:
+    """A source that training never saw counts as none: a few source names are too few to generalise from."""
     return network.Inputs(
         encoders.words(terms["name"]),
         encoders.transformer(terms["name"]),
-        encoders.words(terms["source_name"]),
+        encoders.words(terms["source"].replace_strict(sources, default=None, return_dtype=pl.String)),
         encoders.words(terms["hierarchy"]),
     )

@@ -6,9 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from atomsense.draws import draw
 from atomsense.groups.calibration import Calibration
-from atomsense.groups.methods import Method
+from atomsense.groups.methods import PAPER_METHODS, Method
 from atomsense.metrics import calibration_error, macro_f1
 
 
@@ -25,22 +24,29 @@ class Slice:
 
 
 def judged(outcomes: pl.DataFrame, calibration: Calibration) -> pl.DataFrame:
-    """Add each method's group, under the method's name, and its confidence."""
+    """Add each of the paper's methods' group, under the method's name, and its confidence."""
     columns = []
-    for method in Method:
+    for method in PAPER_METHODS:
         answers = calibration.decide(outcomes, method)
         columns += [answers["predicted_group"].alias(method), answers["confidence"].alias(f"{method} confidence")]
     return outcomes.with_columns(columns)
 
 
-def cross_fitted(outcomes: pl.DataFrame, calibrate: Callable[[pl.DataFrame], Calibration], seed: int) -> pl.DataFrame:
+def with_fused(outcomes: pl.DataFrame, fused: pl.DataFrame) -> pl.DataFrame:
+    """The atoms that both have, with the answers of both."""
+    doubted = pl.col("fused confidence", "unpooled confidence", "type confidence") * pl.col("plausibility")
+    return outcomes.join(fused, on=["aui", "view", "group"], maintain_order="left").with_columns(doubted)
+
+
+def cross_fitted(
+    outcomes: pl.DataFrame, calibrate: Callable[[pl.DataFrame], Calibration], in_first: pl.Series
+) -> pl.DataFrame:
     """Judge each half of the concepts with a calibration that saw only the other half."""
-    in_first = draw(outcomes["concept"], seed, "half") < 0.5
     first, second = outcomes.filter(in_first), outcomes.filter(~in_first)
     return pl.concat([judged(first, calibrate(second)), judged(second, calibrate(first))])
 
 
-def is_right(method: Method) -> pl.Expr:
+def is_right(method: str) -> pl.Expr:
     return pl.col(method) == pl.col("group")
 
 

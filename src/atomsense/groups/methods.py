@@ -8,7 +8,10 @@ class Method(StrEnum):
     NETWORK = "network"
     STEP_HYBRID = "step-hybrid"
     ATOM_HYBRID = "atom-hybrid"
+    FUSED = "fused"
 
 
-DEFAULT_METHOD = Method.ATOM_HYBRID
+PAPER_METHODS = tuple(method for method in Method if method != Method.FUSED)
+DEFAULT_METHOD = Method.FUSED
 MIN_CONFIDENCE = 0.95  # the paper's target accuracy; answers below it need review
+AUDIT_CONFIDENCE = 0.98  # the paper's threshold for doubting an existing assignment

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from atomsense.groups.network_settings import NetworkSettings
 
 Rows = NDArray[np.int64]
 MIN_STEPS, MIN_BATCH = 50, 16  # a small release gets smaller batches, or an epoch would be a step or two
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE, COPIED_AT_ONCE = 2048, 100_000
 
 
 class Column(Protocol):
@@ -33,11 +33,22 @@ class Inputs:
 
     def batch(self, rows: Rows, context_dropout: float, rng: np.random.Generator) -> torch.Tensor:
         """The four vectors joined. Source and hierarchy are each zeroed at random, as when they are unknown."""
-        source, hierarchy = self.source[rows], self.hierarchy[rows]
-        for context in (source, hierarchy):
-            context[rng.random(len(rows)) < context_dropout] = 0
-        joined = np.hstack([self.name_words[rows], self.name_transformer[rows], source, hierarchy])
-        return torch.from_numpy(joined).to(hardware.device()).float()
+        words, transformer, *contexts = (_on_device(column, rows) for column in vars(self).values())
+        kept = (_sent(rng.random((len(rows), 1)) >= context_dropout) for _ in contexts)
+        return torch.cat([words, transformer, *map(torch.mul, contexts, kept)], 1).float()
+
+    def resident(self, size: int) -> "Inputs":
+        """Copied to the GPU if it has room, since gathering batches on the CPU would keep it waiting."""
+        widths = [column[np.arange(1)].shape[1] for column in vars(self).values()]
+        if not hardware.has_room(2 * size * sum(widths)):
+            return self
+        copies: list[Any] = [
+            torch.empty(size, width, dtype=torch.float16, device=hardware.device()) for width in widths
+        ]
+        for rows in np.array_split(np.arange(size), size // COPIED_AT_ONCE + 1):
+            for copy, column in zip(copies, vars(self).values(), strict=True):
+                copy[_sent(rows)] = _sent(column[rows])
+        return Inputs(*copies)
 
 
 def build(width: int, hidden: int, dropout: float, classes: int) -> nn.Sequential:
@@ -71,13 +82,15 @@ def train(
         optimizer, lambda step: 1 if settings.recipe == "paper" else _ramp(step, steps * settings.epochs)
     )
     offsets, targets = torch.from_numpy(np.log(rates)).to(device), torch.tensor(labels, device=device)
+    inputs = inputs.resident(len(labels))
     for _ in range(settings.epochs):
         network.train()
         total = torch.zeros((), device=device)
         for batch in np.array_split(rng.permutation(rows), steps):
+            vectors = inputs.batch(batch, settings.context_dropout, rng)
             with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
-                scores = network(inputs.batch(batch, settings.context_dropout, rng))
-            loss = nn.functional.cross_entropy(scores.float() + offsets, targets[batch])
+                scores = network(vectors)
+            loss = nn.functional.cross_entropy(scores.float() + offsets, targets[_sent(batch)])
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -88,12 +101,21 @@ def train(
 
 
 def logits(network: nn.Sequential, inputs: Inputs, rows: Rows, context_dropout: float = 0) -> NDArray[np.float32]:
-    """In fp32, since bf16 would blur the gap between the top two."""
-    rng = np.random.default_rng(0)
+    """In the precision of the weights, since bf16 would blur the gap between the top two."""
+    rng, precision = np.random.default_rng(0), next(network.parameters()).dtype
     network.eval()
     with torch.inference_mode():
         batches = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
-        return torch.cat([network(inputs.batch(batch, context_dropout, rng)) for batch in batches]).cpu().numpy()
+        scores = [network(inputs.batch(batch, context_dropout, rng).to(precision)) for batch in batches]
+        return torch.cat(scores).cpu().numpy()
+
+
+def _on_device(column: Any, rows: Rows) -> torch.Tensor:
+    return column[_sent(rows)] if isinstance(column, torch.Tensor) else _sent(column[rows])
+
+
+def _sent(values: NDArray[Any]) -> torch.Tensor:
+    return torch.from_numpy(values).to(hardware.device(), non_blocking=True)
 
 
 def _ramp(step: int, steps: int) -> float:

@@ -5,31 +5,44 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from atomsense.lookup import positions
+from atomsense.groups.counts import Table
+from atomsense.hashing import hashes
+from atomsense.release.semantic_types import GROUPS
 
 LETTERS = 27  # a to z, and the edge of a word
-MOST_WORDS = 300_000
+MOST_READ = 300_000
 GIBBERISH = 0.02  # the share of unknown names that are taken to be random before their letters are read
 
 
-class Spelling:
-    """How likely each letter is after the two before it, in a release's words."""
+def some_words(names: pl.Series) -> pl.Series:
+    return _spread(names).str.to_lowercase().str.split(" ").explode().unique().sort()
 
-    def __init__(self, words: pl.Series) -> None:
-        self._words = words  # sorted
-        spread = words.gather_every(len(words) // MOST_WORDS + 1)
-        # Short words are mostly symbols, which are as good as random.
-        _, triples = _triples(spread.filter(spread.str.contains(r"^[a-z]{6,}$")))
-        counts = np.bincount(triples, minlength=LETTERS**3).reshape(-1, LETTERS) + 0.1
-        self._gain = np.log(counts / counts.sum(1, keepdims=True) * LETTERS).ravel()
+
+def letter_gains(words: pl.Series) -> NDArray[np.float64]:
+    """How much likelier than by chance each letter is after the two before it, as a logarithm."""
+    words = _spread(words)
+    # Short words are mostly symbols, which are as good as random.
+    _, triples = _triples(words.filter(words.str.contains(r"^[a-z]{6,}$")))
+    counts = np.bincount(triples, minlength=LETTERS**3).reshape(-1, LETTERS) + 0.1
+    return np.asarray(np.log(counts / counts.sum(1, keepdims=True) * LETTERS).ravel())
+
+
+class Spelling:
+    def __init__(self, gains: NDArray[np.float64], words: Table) -> None:
+        self._gain, self._words = gains, words
 
     def plausibility(self, names: pl.Series) -> NDArray[np.float64]:
         """The probability that each name was not typed at random: 1 with a known word, and 0 with no Latin letter."""
         row, triples = _triples(names)
         odds = np.bincount(row, self._gain[triples], len(names)) - logit(GIBBERISH)
         words = names.str.to_lowercase().str.extract_all("[a-z]{4,}").to_frame("word").with_row_index().explode("word")
-        odds[words["index"].to_numpy()[positions(self._words, words["word"]) >= 0]] = np.inf
+        known = self._words.look_up(hashes(words["word"]), len(GROUPS)).sum(1) > 0
+        odds[words["index"].to_numpy()[known]] = np.inf
         return np.asarray(expit(odds) * (np.bincount(row, minlength=len(names)) > 0))
+
+
+def _spread(texts: pl.Series) -> pl.Series:
+    return texts.gather_every(len(texts) // MOST_READ + 1)
 
 
 def _triples(names: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

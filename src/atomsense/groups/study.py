@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from atomsense.embeddings.encoders import Encoders, embed
+from atomsense.errors import InputError
 from atomsense.formats.documents import SUFFIXES, read_documents
 from atomsense.groups.calibration import Calibration, CalibrationSettings, read_tally, save_calibration, tally
-from atomsense.groups.evaluation import cross_fitted, summarise
+from atomsense.groups.evaluation import cross_fitted, summarise, with_fused
 from atomsense.groups.network_settings import NetworkSettings
 from atomsense.groups.sampling import Sampling
 from atomsense.groups.terms import tidy
@@ -18,9 +19,11 @@ from atomsense.groups.waterfall import Waterfall, WaterfallSettings, fit_waterfa
 from atomsense.locations import cache
 from atomsense.opendata.abstracts import corpus_path
 from atomsense.release.tables import Release
-from atomsense.storage import MANIFEST, read_json, staged
+from atomsense.storage import MANIFEST, read_json, staged, stored
 
 if TYPE_CHECKING:
+    from atomsense.groups.classifier import Examples
+    from atomsense.groups.fusion.training import Training
     from atomsense.groups.opinions import Panel
 
 # Each part is fitted on the whole release, and again without the atoms that imitate a next release.
@@ -32,6 +35,7 @@ class Study:
     root: Path
     releases: dict[str, Path]  # oldest first
     sampling: Sampling
+    cluster: str | None = None
 
     @property
     def encoders(self) -> Path:
@@ -51,6 +55,12 @@ class Study:
     def fitted(self, name: str, part: str) -> Path:
         return self.root / "models/groups" / name / part
 
+    def fused(self, name: str, part: str = "model") -> Path:
+        return self.root / "models/fused" / name / part
+
+    def scorer(self, name: str) -> Path:
+        return self.root / "models/scorers" / name
+
     def release(self, name: str) -> Release:
         return Release(self.releases[name])
 
@@ -61,11 +71,12 @@ class Study:
     def atoms(self, name: str) -> pl.DataFrame:
         return tidy(self.release(name).labelled())
 
+    def new_atoms(self, name: str) -> pl.DataFrame:
+        return tidy(self.release(name).labelled_since(self.release(self.previous(name) or name)))
+
     def test_atoms(self, name: str) -> pl.DataFrame:
         """The sample of a release's new atoms that tests its predecessor's model and calibrates later ones."""
-        release = self.release(name)
-        earlier = self.release(self.previous(name) or name)
-        return self.sampling.for_testing(tidy(release.labelled_since(earlier)))
+        return self.sampling.for_testing(self.new_atoms(name))
 
     def prepare_words(self, source: str) -> None:
         """Convert a .bin file of word vectors, or train them on a text and the earliest release's names."""
@@ -82,16 +93,30 @@ class Study:
 
     def embed(self, name: str) -> None:
         atoms, previous = self.atoms(name), self.previous(name)
-        samples = self.sampling.for_training(atoms).drop("rate"), self._imitated(atoms), self.test_atoms(name)
-        needed = pl.concat(samples)
+        sampling, new = self.sampling, self.new_atoms(name)
+        held_out = atoms.filter(sampling.imitated_new(atoms))
+        samples = [sampling.for_training(atoms).drop("rate"), atoms.filter(sampling.in_fusion(atoms))]
+        samples += [pick(rows) for pick in (sampling.for_testing, sampling.for_lessons) for rows in (held_out, new)]
+        needed = pl.concat(sample.select("name", "source_name", "hierarchy") for sample in samples)
         contexts = pl.concat([needed["source_name"], needed["hierarchy"]])
         after = self.embeddings(previous) if previous else None
-        embed(self.encoders, needed["name"], contexts, after, cache() / "embeddings", self.embeddings(name))
+        encoders = Encoders.open(self.encoders, after, self.cluster)
+        embed(encoders, needed["name"], contexts, after, cache() / "embeddings", self.embeddings(name))
 
     def fit_waterfall(self, name: str, settings: WaterfallSettings) -> None:
         atoms, out = self.atoms(name), self.fitted(name, "waterfall")
         fit_waterfall(atoms, settings, out / WHOLE)
         fit_waterfall(atoms.filter(~self.sampling.imitated_new(atoms)), settings, out / IMITATION)
+
+    def tuning_data(self) -> tuple["Examples", pl.Series]:
+        """Of the earliest release, since every later one is a test set."""
+        from atomsense.groups.classifier import Examples
+
+        atoms = self.sampling.for_training(self.atoms(self.earliest))
+        in_validation = self.sampling.in_validation(atoms)
+        if not 0 < in_validation.sum() < len(atoms) - 1:
+            raise InputError(f"{self.earliest}: has too few concepts for an 80/20 split. Set tuning.trials to 0.")
+        return Examples.of(atoms, Encoders.open(self.encoders, self.embeddings(self.earliest))), in_validation
 
     def fit_network(
         self, name: str, settings: NetworkSettings, log: Callable[[dict[str, float], int], None] = lambda *_: None
@@ -124,18 +149,48 @@ class Study:
             counts = pl.concat([*past, tally(outcomes, imitated=True)])
             return Calibration(counts, settings, panel.waterfall.order)
 
-        validation = cross_fitted(imitated, calibrated, self.sampling.seed)
-        figures = summarise(validation.filter(view="as given"))
+        validation = cross_fitted(imitated, calibrated, self.sampling.in_first_half(imitated))
         out = self.fitted(name, "calibration")
-        save_calibration(calibrated(imitated).counts, settings, out, pairs=pairs, validation=figures)
+        save_calibration(calibrated(imitated).counts, settings, out, pairs=pairs)
         with staged(self.fitted(name, "validation.parquet")) as draft:
             validation.write_parquet(draft)
+
+    def fusion_training(self, name: str) -> "Training":
+        """Its lessons come from imitations of the release, and from the pair that ends in it."""
+        from atomsense.groups.fusion.model import Fusion
+        from atomsense.groups.fusion.training import REAL_PAIR, Exam, Training
+
+        encoders, previous, pair = Encoders.open(self.encoders, self.embeddings(name)), self.previous(name), None
+        if previous and len(new := self.new_atoms(name)):
+            earlier = Fusion.open(self.fused(previous), Waterfall(self.fitted(previous, "waterfall") / WHOLE), encoders)
+            pair = Exam(REAL_PAIR, earlier.experts, new)
+        return Training(self.atoms(name), encoders, self.sampling, pair)
+
+    def fuse(self, name: str) -> None:
+        from atomsense.groups.fusion.model import KIND
+
+        training = self.fusion_training(name)
+        with stored(self.fused(name), KIND) as (folder, _):
+            training.fusion().save(folder)
+        with staged(self.fused(name, "held_out.parquet")) as draft:
+            training.held_out().write_parquet(draft)
+
+    def held_out(self, name: str) -> pl.DataFrame:
+        """The fused model's answers for atoms that it did not learn from, by `fold`."""
+        return pl.read_parquet(self.fused(name, "held_out.parquet"), glob=False)
+
+    def validation(self, name: str) -> pl.DataFrame:
+        """Every method's answers on the imitated release."""
+        paper = pl.read_parquet(self.fitted(name, "validation.parquet"), glob=False)
+        return with_fused(paper, self.held_out(name).filter(fold=0).drop("fold"))
 
     def parts(self, name: str) -> dict[str, Path]:
         return {
             "waterfall": self.fitted(name, "waterfall") / WHOLE,
             "network": self.fitted(name, "network") / WHOLE,
             "calibration": self.fitted(name, "calibration"),
+            "fusion": self.fused(name),
+            "scorer": self.scorer(name),
             "words": self.encoders / "words",
             "encoder": self.encoders / "encoder",
         }
@@ -151,7 +206,7 @@ class Study:
             "settings": {part: parts[part]["settings"] for part in ("waterfall", "network", "calibration")},
             "hashes": {"release": self.release(name).digest} | {part: parts[part]["digest"] for part in parts},
             "calibrated_on": parts["calibration"]["pairs"],
-            "validation": parts["calibration"]["validation"],
+            "validation": summarise(self.validation(name).filter(view="as given")),
         }
 
     def _imitated(self, atoms: pl.DataFrame) -> pl.DataFrame:

@@ -24,6 +24,10 @@ class Release:
         """The atoms that passed the filters. `group` is null where the concept has no known type."""
         return pl.scan_parquet(self.folder / "atoms.parquet", glob=False)
 
+    def all_auis(self) -> pl.LazyFrame:
+        """`aui` and `concept` of every atom, also those that the filters dropped."""
+        return pl.scan_parquet(self.folder / "all_auis.parquet", glob=False)
+
     def relations(self) -> pl.LazyFrame:
         """`relation` is what `other` is to `concept`."""
         return pl.scan_parquet(self.folder / "relations.parquet", glob=False)
@@ -37,12 +41,11 @@ class Release:
 
     def new_since(self, previous: "Release") -> pl.LazyFrame:
         """Atoms whose id is nowhere in `previous`, not even among the atoms that its filters dropped."""
-        known = pl.scan_parquet(previous.folder / "all_auis.parquet", glob=False)
-        return self.atoms().join(known, on="aui", how="anti", maintain_order="left")
+        return self.atoms().join(previous.all_auis(), on="aui", how="anti", maintain_order="left")
 
     def labelled_since(self, previous: "Release") -> pl.DataFrame:
         return _for_models(self.new_since(previous))
 
 
 def _for_models(atoms: pl.LazyFrame) -> pl.DataFrame:
-    return atoms.drop_nulls("group").drop("types", "term_type", "preferred").collect()
+    return atoms.drop_nulls("group").drop("term_type", "preferred").collect()

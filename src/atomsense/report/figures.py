@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from atomsense.groups.calibration import KNOWN_SOURCE
 from atomsense.groups.evaluation import Slice, summarise
 from atomsense.groups.methods import Method
 
@@ -24,6 +25,7 @@ def subsets(predictions: pl.DataFrame, slices: dict[str, Slice]) -> dict[str, pl
     found = {
         "all": predictions.filter(view="as given"),
         **{name: definition.of(predictions) for name, definition in slices.items()},
+        "unseen_source": predictions.filter(pl.col("context") < KNOWN_SOURCE, view="as given"),
         "name_only": predictions.filter(view="name only"),
     }
     return {name: atoms for name, atoms in found.items() if len(atoms)}

@@ -62,9 +62,10 @@ def reliability(atoms: pl.DataFrame, title: str) -> Figure:
 
 def confusion(atoms: pl.DataFrame, title: str) -> Figure:
     """A matrix for each method. Colour is the share of the true group, so that small groups show."""
-    figure = Figure((15, 14), dpi=90, layout="constrained")
+    figure = Figure((15, 21), dpi=90, layout="constrained")
     figure.suptitle(f"Atoms by true and predicted group, {title}. Colour is the share of the row.")
-    for axes, method in zip(figure.subplots(len(Method) // 2, 2).flat, Method, strict=True):
+    for place, method in enumerate(Method, 1):
+        axes = figure.add_subplot((len(Method) + 1) // 2, 2, place)
         counts = np.zeros((len(GROUPS), len(GROUPS)), int)
         for true, predicted, size in atoms.group_by("group", method.value).len().rows():
             counts[GROUPS.index(true), GROUPS.index(predicted)] = size

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from atomsense.groups.evaluation import Slice, is_right
 from atomsense.groups.methods import DEFAULT_METHOD
 from atomsense.report import plots, tables
-from atomsense.report.figures import headline
+from atomsense.report.figures import headline, subsets
 
 TARGETS = (0.95, 0.98, 0.99)
 WORST, EXAMPLES, FEWEST_ATOMS = 5, 3, 10
@@ -29,6 +29,8 @@ class Contents:
     verdicts: list[Any]
     scored: dict[str, pl.DataFrame]  # predictions by pair; the page is about the last
     slices: dict[str, Slice]
+    suggestions: list[dict[str, Any]]  # by method, for the last pair
+    studies: dict[str, pl.DataFrame]
     senses: pl.DataFrame
     findings: dict[str, list[dict[str, Any]]]
     mixes: dict[str, pl.Series]  # the groups of a set of atoms
@@ -47,6 +49,10 @@ def render(contents: Contents) -> str:
         atoms=len(atoms),
         default=DEFAULT_METHOD.value,
         methods={label: headline(rows, contents.slices) for label, rows in reversed(contents.scored.items())},
+        answers={
+            label: tables.by_answer(rows).rows_by_key("answer", named=True, unique=True)
+            for label, rows in subsets(predictions, contents.slices).items()
+        },
         steps=tables.by_step(atoms).to_dicts(),
         curves=[_svg(plots.delta_curve(atoms, pair)), _svg(plots.reliability(atoms, pair))],
         acceptance=[acceptance(atoms, target) for target in TARGETS],

@@ -11,11 +11,12 @@ from atomsense.groups.calibration import delta_bin
 from atomsense.groups.evaluation import Slice, is_right, summarise
 from atomsense.groups.methods import Method
 from atomsense.groups.waterfall import STEP_NAMES
-from atomsense.metrics import mcnemar, per_class
+from atomsense.metrics import calibration_error, mcnemar, per_class
 from atomsense.report.figures import subsets
 
 MICRO_AVERAGE = "micro-average"
 PAPER_DELTA_WIDTH, PAPER_LAST_DELTA = 2, 16
+SURE = 0.98
 
 
 def by_step(atoms: pl.DataFrame) -> pl.DataFrame:
@@ -79,12 +80,29 @@ def by_source(atoms: pl.DataFrame) -> pl.DataFrame:
     return atoms.group_by("source").agg(pl.len().alias("atoms"), *accuracies).sort("source")
 
 
+def by_answer(atoms: pl.DataFrame) -> pl.DataFrame:
+    """The fused model with and without synonyms, and its types, beside the paper's best method."""
+    rows = []
+    for answer in (Method.ATOM_HYBRID.value, Method.FUSED.value, "unpooled", "type"):
+        right = atoms.select(pl.col("type right") if answer == "type" else is_right(answer)).to_series()
+        confidence = atoms[f"{answer} confidence"]
+        figures = {
+            "accuracy": right.mean(),
+            "calibration_error": calibration_error(confidence, right),
+            "sure_share": (confidence >= SURE).mean(),
+            "sure_accuracy": right.filter(confidence >= SURE).mean(),
+        }
+        rows.append({"answer": answer, "atoms": len(atoms), **figures})
+    return pl.DataFrame(rows, schema_overrides={"sure_accuracy": pl.Float64})
+
+
 TABLES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
     "table1_waterfall_steps": by_step,
     "table2_network_by_delta": by_delta_range,
     "table3_contingency": contingency,
     "table4_methods": by_method,
     "mcnemar": significance,
+    "by_answer": by_answer,
     "by_group": by_group,
     "by_source": by_source,
 }

@@ -10,12 +10,10 @@ from scipy.sparse import csr_array
 
 from atomsense.senses.concepts import Indices
 from atomsense.senses.graph import LINKED, Graph
+from atomsense.senses.graph_loops import as_arrays, induced, ranks_by_block, walked
 from atomsense.senses.questions import Questions
-from atomsense.senses.sparse import row_products, used_columns
 
-DAMPING = 0.85
-ITERATIONS = 45  # each leaves 0.56 of the error, so about 1e-11 in all
-GRAPHS_AT_ONCE = 100
+GRAPHS_AT_ONCE = 500
 PUSH_TOLERANCE = 2e-5  # what a node may hold back, for each of its edges
 
 Floats = NDArray[np.float64]
@@ -32,13 +30,8 @@ class Subgraphs:
 
     def ranks(self) -> Floats:
         """PageRank within each graph. Teleports and dead ends both spread evenly, so one rescaling covers both."""
-        share = DAMPING / np.maximum(np.diff(self.edges.indptr), 1)
-        earlier, ranks, weight = np.zeros(len(self.node)), np.ones(len(self.node)), 2.0
-        for _ in range(ITERATIONS):
-            # Chebyshev's acceleration of the power method, which an undirected graph's real spectrum allows.
-            weight = 1 / (1 - weight * DAMPING**2 / 4)
-            earlier, ranks = ranks, earlier + weight * (1 + self.edges @ (ranks * share) - earlier)
-        return np.asarray(ranks / np.bincount(self.owner, ranks)[self.owner])
+        firsts = np.flatnonzero(np.diff(self.owner, prepend=-1, append=-1))
+        return ranks_by_block(firsts, *as_arrays(self.edges))
 
     def rows(self, owner: Indices, node: Indices) -> Indices:
         return np.searchsorted(self.owner << 32 | self.node, owner << 32 | node)
@@ -63,20 +56,22 @@ def seeds(questions: Questions, size: int) -> Pairs:
 def subgraphs(graph: Graph, owner: Indices, node: Indices, subsets: Sequence[str], depth: int) -> Subgraphs:
     """The initial nodes, all nodes within `depth` of them, and every edge among those."""
 
-    def steps(members: Indices) -> tuple[Indices, Indices]:
-        """The row of each member that has a neighbour, and that neighbour as a member of the same graph."""
+    def adjacent(members: Indices) -> tuple[Indices, csr_array]:
+        """The neighbours of the distinct nodes, and which row of them is each member's."""
         distinct, which = np.unique(members & 0xFFFFFFFF, return_inverse=True)
-        found = graph.neighbours(distinct, subsets)[which].tocoo()
-        return found.row, members[found.row] >> 32 << 32 | found.col
+        return which, graph.neighbours(distinct, subsets)
 
     members = np.unique(owner << 32 | node)
     for _ in range(depth):
-        members = np.union1d(members, steps(members)[1])
-    row, reached = steps(members)
-    column = np.searchsorted(members, reached).clip(max=len(members) - 1)
-    inside = members[column] == reached
-    edges = csr_array((np.ones(inside.sum()), (row[inside], column[inside])), shape=(len(members),) * 2)
-    return Subgraphs(members >> 32, members & 0xFFFFFFFF, edges)
+        which, neighbours = adjacent(members)
+        found = neighbours[which].tocoo()
+        members = np.union1d(members, members[found.row] >> 32 << 32 | found.col)
+    which, neighbours = adjacent(members)
+    neighbours.sort_indices()
+    owner, node = members >> 32, members & 0xFFFFFFFF
+    firsts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
+    pointers, columns = induced(firsts, node, which, *as_arrays(neighbours), np.full(graph.size, -1, np.int32))
+    return Subgraphs(owner, node, csr_array((np.ones(len(columns), bool), columns, pointers), (len(members),) * 2))
 
 
 def algorithm1(graph: Graph, initial: Pairs, candidates: Pairs, subsets: Sequence[str], depth: int) -> Floats:
@@ -87,23 +82,6 @@ def algorithm1(graph: Graph, initial: Pairs, candidates: Pairs, subsets: Sequenc
         graphs = subgraphs(graph, initial[0][starting], initial[1][starting], subsets, depth)
         ranks[wanted] = graphs.ranks()[graphs.rows(candidates[0][wanted], candidates[1][wanted])]
     return ranks
-
-
-def walks(graph: Graph, nodes: Indices, tolerance: float = PUSH_TOLERANCE) -> csr_array:
-    """Personalised PageRank from each node, by pushing its mass outwards until what is left is negligible."""
-    linked, shape = graph.matrix(LINKED), (len(nodes), graph.size)
-    residual = csr_array((np.ones(len(nodes)), (np.arange(len(nodes)), nodes)), shape)
-    pushed = csr_array(shape)
-    while True:
-        degree = linked.indptr[residual.indices + 1] - linked.indptr[residual.indices]
-        active = residual.data > tolerance * degree
-        if not active.any():
-            return (1 - DAMPING) * (pushed + residual)
-        moving = csr_array((residual.data * active, residual.indices.copy(), residual.indptr.copy()), shape)
-        moving.eliminate_zeros()
-        origins, shares = used_columns(moving)
-        shares.data = DAMPING * shares.data / np.maximum(degree[active], 1)
-        pushed, residual = pushed + moving, residual - moving + shares @ linked[origins]
 
 
 def personalised(graph: Graph, questions: Questions) -> Floats:
@@ -122,5 +100,7 @@ def personalised(graph: Graph, questions: Questions) -> Floats:
 
     mass = context["mass"].to_numpy() / degree(starts)
     restarts = csr_array((mass, (context["question"].to_numpy(), starts)), (len(questions), graph.size))
-    distinct, which = np.unique(sense, return_inverse=True)
-    return row_products(restarts, question, walks(graph, distinct), which) * degree(sense)
+    order, ranks = sense.argsort(), np.empty(len(sense))
+    edges = as_arrays(graph.matrix(LINKED))
+    ranks[order] = walked(*edges, sense[order], question[order], *as_arrays(restarts), restarts.data, PUSH_TOLERANCE)
+    return np.asarray(ranks * degree(sense))

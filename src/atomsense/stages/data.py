@@ -7,13 +7,19 @@ from atomsense.opendata.releases import build_release
 from atomsense.opendata.wheels import RELEASES as OPEN_RELEASES
 from atomsense.params import NO_RELEASE
 from atomsense.release import ingest as ingestion
-from atomsense.stages.project import OPEN, RELEASES, Project
+from atomsense.stages.project import OPEN, RELEASES, STUDIES, Project
 
 
 def start(project: Project) -> None:
     study = project.study
-    for folder in (RELEASES / NO_RELEASE, study.embeddings(NO_RELEASE), study.fitted(NO_RELEASE, "")):
+    for folder in (
+        RELEASES / NO_RELEASE,
+        study.embeddings(NO_RELEASE),
+        study.fitted(NO_RELEASE, ""),
+        study.fused(NO_RELEASE, ""),
+    ):
         _placeholder(folder, "The first release has no predecessor.")
+    _placeholder(STUDIES / "none", "Studies are asked for in params.yaml.")
 
 
 def opendata(project: Project, name: str) -> None:

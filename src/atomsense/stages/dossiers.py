@@ -6,6 +6,7 @@ import polars as pl
 
 from atomsense.formats.documents import read_documents
 from atomsense.formats.headers import FIELDS
+from atomsense.groups.calibration import KNOWN_SOURCE
 from atomsense.groups.evaluation import is_right
 from atomsense.groups.methods import DEFAULT_METHOD
 from atomsense.groups.study import Study
@@ -15,14 +16,12 @@ from atomsense.senses.index import Index
 from atomsense.stages.project import findings_of
 from atomsense.storage import read_json
 
-KNOWN_SOURCE = 2  # the first such context
-
 
 def group_dossier(study: Study, name: str, stand_in: str | None) -> Dossier:
     def cases(atoms: pl.DataFrame, *more: str) -> pl.DataFrame:
         return atoms.select(*FIELDS, "concept", "group", *more, id="aui", truth="group")
 
-    atoms, outcomes = study.atoms(name), pl.read_parquet(study.fitted(name, "validation.parquet"))
+    atoms, outcomes = study.atoms(name), study.validation(name)
     # Which sources are held out whole is a matter of luck, and says nothing of how the refit went.
     held_out = outcomes.filter(pl.col("context") >= KNOWN_SOURCE, view="as given").select(
         "aui", right=is_right(DEFAULT_METHOD), confidence=f"{DEFAULT_METHOD} confidence"

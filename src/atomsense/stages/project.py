@@ -10,7 +10,9 @@ from atomsense.release.tables import Release
 
 OPEN = Path("data/open")
 RELEASES = Path("data/releases")
+REGISTERED = Path("models/registered")
 REPORTS = Path("reports")
+PAIRS, SUGGESTIONS, STUDIES = REPORTS / "pairs", REPORTS / "suggestions", REPORTS / "studies"
 
 
 class Project:
@@ -18,7 +20,8 @@ class Project:
         self.params = read_params(params)
         if not self.params.releases:
             raise InputError(f"{params}: releases: list at least one.")
-        self.study = Study(Path(), {name: RELEASES / name for name in self.params.timeline}, self.params.sampling)
+        releases = {name: Path.cwd() / RELEASES / name for name in self.params.timeline}
+        self.study = Study(Path.cwd(), releases, self.params.sampling, self.params.cluster.address)
 
     def predecessor(self, name: str) -> Release | None:
         previous = self.study.previous(name)

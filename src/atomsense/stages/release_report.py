@@ -6,7 +6,7 @@ from atomsense.kinds import GROUPS_MODEL, SENSES_MODEL
 from atomsense.promotion.champion import assess
 from atomsense.report.release import Contents, render
 from atomsense.stages import results, senses
-from atomsense.stages.project import REPORTS, Project, findings_of
+from atomsense.stages.project import PAIRS, REGISTERED, REPORTS, STUDIES, SUGGESTIONS, Project, findings_of
 from atomsense.stages.registration import registered_version
 from atomsense.storage import read_json, staged
 from atomsense.tracking.runs import REPORTING, tracked
@@ -16,7 +16,7 @@ PAGE = REPORTS / "release.html"
 
 def release_report(project: Project) -> None:
     study, name = project.study, project.study.newest
-    receipts = {GROUPS_MODEL: read_json(results.REGISTERED / f"{name}.json"), SENSES_MODEL: read_json(senses.RECEIPT)}
+    receipts = {GROUPS_MODEL: read_json(REGISTERED / f"{name}.json"), SENSES_MODEL: read_json(senses.RECEIPT)}
     numbers = {model: int(registered_version(model, receipt).version) for model, receipt in receipts.items()}
     verdicts = [assess(model, number, project.params.gates)[0] for model, number in numbers.items()]
 
@@ -25,12 +25,13 @@ def release_report(project: Project) -> None:
         for release in study.releases
         for subject, label in (("releases", "release"), ("embeddings", "embeddings of"))
     }
-    files |= {f"predictions on {release}": results.PAIRS / release / "checks.json" for release in study.releases}
+    files |= {f"predictions on {release}": PAIRS / release / "checks.json" for release in study.releases}
     files["graph and benchmarks"] = findings_of("senses", "benchmarks")
     mixes = {release: study.release(release).atoms() for release in list(study.releases)[-2:]}
     if earlier := project.predecessor(name):
         mixes[f"new in {name}"] = study.release(name).new_since(earlier)
     methods = pl.read_csv(senses.RESULTS / "tables/by_method.csv", raise_if_empty=False)
+    suggested = [SUGGESTIONS / release / "methods.csv" for release in study.releases]
     contents = Contents(
         release=name,
         sample=project.params.sample,
@@ -38,6 +39,8 @@ def release_report(project: Project) -> None:
         verdicts=verdicts,
         scored=results.pair_predictions(study) or results.validation_predictions(study),
         slices=project.params.slices,
+        suggestions=next((pl.read_csv(file).to_dicts() for file in reversed(suggested) if file.exists()), []),
+        studies={asked: pl.read_csv(STUDIES / asked / "figures.csv") for asked in project.params.studies},
         senses=methods.filter(part="reporting").sort("benchmark", -pl.col("accuracy"), "method")
         if len(methods)
         else methods,

@@ -6,23 +6,19 @@ from typing import Any
 
 import polars as pl
 
-from atomsense.groups.evaluation import judged
 from atomsense.groups.methods import DEFAULT_METHOD
 from atomsense.groups.study import Study
 from atomsense.kinds import GROUPS_MODEL
 from atomsense.params import NO_RELEASE
 from atomsense.progress import notice
 from atomsense.report.figures import headline
-from atomsense.report.tables import MICRO_AVERAGE, by_delta, by_step, write_tables
+from atomsense.report.tables import MICRO_AVERAGE, by_answer, by_delta, by_step, write_tables
 from atomsense.stages.dossiers import group_dossier
-from atomsense.stages.project import REPORTS, Project
+from atomsense.stages.project import PAIRS, REGISTERED, REPORTS, Project
 from atomsense.stages.registration import record_figures, register_model, registered_version
 from atomsense.storage import read_json, write_json
 from atomsense.tracking import registry
 from atomsense.tracking.runs import EVALUATION, Run, tracked
-
-REGISTERED = Path("models/registered")
-PAIRS = REPORTS / "pairs"
 
 
 def register(project: Project) -> None:
@@ -53,7 +49,7 @@ def evaluate(project: Project, name: str) -> None:
     version = registered_version(GROUPS_MODEL, facts)
     uri = registry.uri_of(version)
     model = GroupModel(locate(uri), study.embeddings(name))
-    predictions = judged(model.panel.outcomes(atoms), model.calibration)
+    predictions = model.outcomes(atoms)
     suite = prediction_suite(predictions.filter(view="as given"), study.release(previous), project.params.quality)
     check("predictions", name, facts["content"], [suite], folder)
     predictions.write_parquet(folder / "predictions.parquet")
@@ -87,7 +83,7 @@ def pair_predictions(study: Study) -> dict[str, pl.DataFrame]:
 
 
 def validation_predictions(study: Study) -> dict[str, pl.DataFrame]:
-    return {f"{study.newest} validation": pl.read_parquet(study.fitted(study.newest, "validation.parquet"))}
+    return {f"{study.newest} validation": study.validation(study.newest)}
 
 
 def _as_params(facts: dict[str, Any]) -> dict[str, Any]:
@@ -107,6 +103,8 @@ def _publish(project: Project, scored: dict[str, pl.DataFrame], main: str, folde
     run.metrics({"atoms": len(atoms)})
     for method, figures in headline(scored[main], slices).items():
         run.metrics({figure: {method: value} for figure, value in figures.items()})
+    for answer, figures in by_answer(atoms).rows_by_key("answer", named=True, unique=True).items():
+        run.metrics({figure: {answer: value} for figure, value in figures.items() if figure != "atoms"})
     for step, coverage, accuracy in by_step(atoms).select("step", "coverage", "accuracy").rows():
         run.metrics({"step_coverage": {step: coverage}, "step_accuracy": {step: accuracy}})
     for delta, coverage, accuracy in by_delta(atoms).select("delta", "coverage", "accuracy").rows():

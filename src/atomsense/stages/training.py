@@ -6,8 +6,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from atomsense.embeddings.encoders import Encoders
-from atomsense.errors import InputError
 from atomsense.locations import cache
 from atomsense.stages.project import Project
 from atomsense.storage import digest, digest_of, read_json, write_json
@@ -16,19 +14,12 @@ TUNED = Path("models/tuned.json")
 
 
 def tune(project: Project) -> None:
-    """On the earliest release, since every later one is a test set."""
     from atomsense.groups import tuning
-    from atomsense.groups.classifier import Examples
     from atomsense.tracking.runs import TRAINING, tracked
 
     params, study, name = project.params, project.study, project.study.earliest
     if params.network.recipe == "paper" or not params.tuning.trials:
         return write_json(TUNED, {})
-    atoms = study.sampling.for_training(study.atoms(name))
-    in_validation = study.sampling.in_validation(atoms)
-    if not 0 < in_validation.sum() < len(atoms) - 1:
-        raise InputError(f"{name}: has too few concepts for an 80/20 split. Set tuning.trials to 0.")
-    examples = Examples.of(atoms, Encoders.open(study.encoders, study.embeddings(name)))
     described = _described(project, name) | {"network": asdict(params.network)}
 
     @contextmanager
@@ -38,7 +29,9 @@ def tune(project: Project) -> None:
 
     with tracked(TRAINING, f"tune {name}", described) as run:
         storage = cache() / "studies" / f"{digest(described)}.log"
-        best = tuning.tune(examples, in_validation, params.network, params.tuning.trials, params.seed, storage, observe)
+        best = tuning.tune(
+            study.tuning_data, params.network, params.tuning.trials, params.seed, storage, observe, study.cluster
+        )
         run.metrics({"validation_accuracy": best.accuracy, "trials": best.trials, "pruned": best.pruned})
         run.metrics({"best": best.values})
     write_json(TUNED, best.values)
@@ -58,6 +51,17 @@ def network(project: Project, name: str) -> None:
 
 def calibrate(project: Project, name: str) -> None:
     project.study.calibrate(name, project.params.calibration)
+
+
+def fuse(project: Project, name: str) -> None:
+    from atomsense.tracking.runs import TRAINING, tracked
+
+    study = project.study
+    with tracked(TRAINING, f"fuse {name}", _described(project, name)) as run:
+        study.fuse(name)
+        outcomes = study.held_out(name).filter(view="as given")
+        run.metrics({"held_out": {"atoms": len(outcomes), "type_accuracy": outcomes["type right"].mean()}})
+        run.metrics({"held_out": {"accuracy": (outcomes["fused"] == outcomes["group"]).mean()}})
 
 
 def _described(project: Project, name: str) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
 PACKAGE = Path(__file__).parents[1]
 SERVING_NEEDS = (
-    "mlflow torch transformers safetensors gensim numpy scipy polars pandas pyarrow "
-    "rich filelock platformdirs beautifulsoup4"
+    "mlflow torch transformers safetensors numpy scipy polars pandas pyarrow "
+    "faiss-cpu numba rich filelock platformdirs beautifulsoup4"
 )
 GROUP_SIGNATURE = ModelSignature(
     # A typed column would be rejected when it is wholly empty, or holds codes that pandas took for numbers.
@@ -25,6 +25,8 @@ GROUP_SIGNATURE = ModelSignature(
         [
             ColSpec("string", "predicted_group"),
             ColSpec("double", "confidence"),
+            ColSpec("string", "predicted_type"),
+            ColSpec("double", "type_confidence"),
             ColSpec("boolean", "needs_review"),
             ColSpec("string", "evidence"),
         ]

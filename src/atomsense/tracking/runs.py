@@ -17,7 +17,7 @@ from atomsense.tracking.store import connect, experiment_id
 
 # Runs that are compared with each other share an experiment, and so a set of columns.
 EVALUATION, TRAINING, SENSES, QUALITY = "semantic-groups", "semantic-groups-training", "word-senses", "data-quality"
-REPORTING = "release-reports"
+SUGGESTING, STUDY_RUNS, REPORTING = "concept-suggestions", "studies", "release-reports"
 
 
 def dvc_experiment() -> str | None:

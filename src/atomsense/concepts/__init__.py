@@ -1,0 +1,1 @@
+"""The existing concept that a new atom belongs to, or that it is new."""

@@ -1,0 +1,55 @@
+"""Teach the scorer on the atoms that the fused model was judged on, whose predicted groups are honest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from atomsense.concepts.catalogue import Catalogue
+from atomsense.concepts.evaluation import candidates_of, with_earlier_concepts
+from atomsense.concepts.scorer import Scorer
+from atomsense.embeddings.encoders import Encoders
+from atomsense.groups.fusion.training import REAL_PAIR
+from atomsense.groups.study import Study
+from atomsense.groups.terms import viewed
+
+RARE_VIEW = 0.25  # the weight of an atom when it is shown again as if from a new source, or with its name only
+
+
+def fit_scorer(study: Study, name: str) -> None:
+    by_transformer = study.sampling.embeds_all(study.release(name))
+    features, right, weights = [], [], []
+    for atoms, catalogue in _exams(study, name, by_transformer):
+        for part, candidates in candidates_of(atoms, catalogue):
+            earlier = part["earlier"].gather(candidates.table["row"])
+            marked = candidates.table.select(pl.lit(earlier).list.contains(pl.col("concept"))).to_series().to_numpy()
+            grid = candidates.spread(marked, False).astype(bool)
+            features.append(candidates.features().astype(np.float16))
+            right.append(grid & (grid.cumsum(1) == 1))
+            weights.append(part["weight"].to_numpy())
+    lessons = map(np.concatenate, (features, right, weights))
+    Scorer.fit(*lessons, study.sampling.seed, by_transformer=by_transformer).save(study.scorer(name))  # type: ignore[call-arg, arg-type]
+
+
+def _exams(study: Study, name: str, by_transformer: bool) -> Iterator[tuple[pl.DataFrame, Catalogue]]:
+    """Atoms with their `earlier` concepts, `chances` and `weight`, and the catalogue that they are new to."""
+    release, atoms = study.release(name), study.atoms(name)
+    transformer = Encoders.open(study.encoders, study.embeddings(name)).transformer if by_transformer else None
+    for (fold,), judged in study.held_out(name).sort("fold").group_by("fold", maintain_order=True):
+        cases = atoms.join(judged, on="aui", how="semi", maintain_order="left")
+        if fold == REAL_PAIR:
+            earlier = study.release(study.previous(name) or name)
+            cases = with_earlier_concepts(cases, release, earlier).with_columns(weight=1.0)
+            catalogue = Catalogue.of(earlier, transformer)
+        else:
+            held = study.sampling.imitated_new(atoms, fold)
+            exists = pl.col("concept").is_in(atoms["concept"].filter(~held).implode())
+            cases = cases.with_columns(earlier=pl.concat_list(pl.when(exists).then("concept")).list.drop_nulls())
+            # How many of an imitation's concepts are new is arbitrary, so both answers are made equally likely.
+            cases = cases.with_columns(weight=pl.len() / 2 / pl.len().over(pl.col("earlier").list.len()))
+            catalogue = Catalogue.of(release, transformer).without(atoms["aui"].filter(held))
+        lighter = cases.with_columns(pl.col("weight") * RARE_VIEW)
+        renamed = lighter.with_columns(source="new " + pl.col("source"))
+        for view, seen in (("as given", cases), ("no hierarchy", renamed), ("name only", viewed(lighter, "name only"))):
+            chances = judged.filter(view=view).select("aui", "chances")
+            yield seen.join(chances, on="aui", maintain_order="left"), catalogue

@@ -1,0 +1,1 @@
+"""The fused model: several experts, pooled over source synonyms and weighed by rankers."""
