@@ -14,7 +14,7 @@ from pathlib import Path
 class Run:
     seconds: float
     gigabytes: float
-    result: object = None
+    result: object = None  # of a command, its seconds of processor time
 
     def __str__(self):
         return f"{self.seconds:.3g} s, {self.gigabytes:.1f} GB"
@@ -33,9 +33,10 @@ def command(*words, **options):
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         peak = max(peak, memory(process.pid))
         time.sleep(0.02)
+    before = sum(os.times()[2:4])
     if process.wait():
         raise SystemExit(f"{words} failed")
-    return Run(time.perf_counter() - start, peak)
+    return Run(time.perf_counter() - start, peak, sum(os.times()[2:4]) - before)
 
 
 def memory(process, kind="RssAnon"):

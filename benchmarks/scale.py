@@ -54,7 +54,8 @@ def stage_with_random_vectors(*stage):
 
 def main(folder, share=1.0, sample=0.05):
     def measure(label, *words):
-        print(f"| {label} | {command(*words, cwd=folder)} |", flush=True)
+        run = command(*words, cwd=folder)
+        print(f"| {label} | {run} | {run.result:.0f} s of processor time |", flush=True)
 
     folder = Path(folder).resolve()
     text = prepare(folder, float(share), float(sample))

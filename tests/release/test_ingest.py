@@ -158,7 +158,9 @@ def test_filters_and_newness(tmp_path):
     assert new.new_since(old).collect()["name"].to_list() == ["really new"]
 
 
-def test_second_top_nodes(tmp_path):
+@pytest.mark.parametrize("rows_in_part", [2, 1000])
+def test_second_top_nodes(tmp_path, monkeypatch, rows_in_part):
+    monkeypatch.setattr("atomsense.release.hierarchy.ROWS_IN_PART", rows_in_part)
     rows = [
         conso("C0", "ROOT", "Root"),
         conso("C1", "TOP1", "Findings", suppress="O"),

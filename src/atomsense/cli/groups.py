@@ -1,8 +1,10 @@
 """An editor's commands: groups, types and concepts for new terms, and doubts about old ones."""
 
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,10 +14,13 @@ from atomsense.cli.inputs import file_or_stdin
 from atomsense.cli.options import Format, Model, Out, ParamsFile, Release, settings
 from atomsense.errors import InputError
 from atomsense.groups.methods import AUDIT_CONFIDENCE, DEFAULT_METHOD, MIN_CONFIDENCE, Method
+from atomsense.kinds import GROUPS_MODEL
 from atomsense.progress import counted, notice
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from atomsense.concepts.model import EditorModel
 
 Terms = Annotated[list[str] | None, Argument(help="The new names.")]
 Input = Annotated[Path | None, Option(help="A list, CSV, TSV, xlsx, JSON Lines, Parquet, MRCONSO or OBO.")]
@@ -36,13 +41,12 @@ def predict(
     format: Format = None,
 ) -> None:
     """Predict the semantic group and type of new terms."""
-    from atomsense.api import load_groups
     from atomsense.formats.results import check_destination, write_results
     from atomsense.groups.answering import answered_in_chunks
 
     format = check_destination(out, format, [input])
     with _chunks(terms, input, column) as chunks:
-        predictor = load_groups(model).predictor(method, min_confidence)
+        predictor = _load(model).predictor(method, min_confidence)
         write_results(answered_in_chunks(chunks, predictor, column), out, format)
 
 
@@ -58,16 +62,16 @@ def suggest(
     params: ParamsFile = None,
 ) -> None:
     """Suggest the existing concept of each new term, or that it is new, with all that `predict` says."""
-    from atomsense.api import load_groups
-    from atomsense.concepts.model import with_readable_candidates
     from atomsense.formats.results import check_destination, write_results
     from atomsense.groups.answering import answered_in_chunks
     from atomsense.release.opening import opened
 
     format, chosen = check_destination(out, format, [input, release]), settings(params)
     with _chunks(terms, input, column) as chunks, opened(release, chosen.filters, chosen.seed) as existing:
-        answers = answered_in_chunks(chunks, load_groups(model).suggester(existing, min_confidence), column)
+        answers = answered_in_chunks(chunks, _load(model).suggester(existing, min_confidence), column)
         if shown := CANDIDATES_SHOWN.get(format):
+            from atomsense.concepts.model import with_readable_candidates
+
             answers = (with_readable_candidates(chunk, shown) for chunk in answers)
         write_results(answers, out, format)
 
@@ -93,11 +97,23 @@ def audit(
 
 def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
     """List the parenthesis rules that step 5 of the waterfall mined."""
-    from atomsense.api import load_groups
     from atomsense.formats.results import check_destination, write_results
 
     format = check_destination(out, format)
-    write_results([load_groups(model).rules()], out, format)
+    write_results([_load(model).rules()], out, format)
+
+
+def _load(model: str | None) -> "EditorModel":
+    """MLflow takes as long to import as torch, so another process asks the registry meanwhile."""
+    from atomsense.api import load_groups, locate
+
+    if model and Path(model).exists():
+        return load_groups(model)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        folder = pool.submit(locate, model or GROUPS_MODEL)
+        from atomsense.concepts.model import EditorModel
+
+        return EditorModel(folder.result())
 
 
 @contextmanager

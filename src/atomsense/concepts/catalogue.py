@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from filelock import FileLock
 from numpy.typing import NDArray
 
@@ -19,6 +18,7 @@ from atomsense.groups.counts import FEATURES
 from atomsense.groups.terms import tidy
 from atomsense.hashing import Hashes, Places
 from atomsense.locations import cache
+from atomsense.mapped import read_mapped, write_mapped
 from atomsense.progress import notice
 from atomsense.release.tables import Release
 from atomsense.storage import digest, kind_of, read_manifest, stored
@@ -63,19 +63,19 @@ class Catalogue:
         sharing = dict(read_manifest(self.folder, KIND)["sharing"])
         if self.hidden is None:
             return sharing
-        left = pl.Series(self._tables["atoms"]["source"]).filter(~self.hidden).unique().drop_nulls()
+        left = self._tables["atoms"]["source"].filter(~self.hidden).unique().drop_nulls()
         return {source: sharing[source] for source in left}
 
-    def atoms(self, rows: Any) -> pl.DataFrame:
+    def atoms(self, rows: pl.Series) -> pl.DataFrame:
         """`aui`, `name`, `source`, `has_source_concept`, and the `number` of the concept."""
-        return pl.DataFrame(self._tables["atoms"].take(np.asarray(rows)))
+        return self._tables["atoms"][rows]
 
-    def concepts(self, numbers: Any) -> pl.DataFrame:
+    def concepts(self, numbers: pl.Series) -> pl.DataFrame:
         """`concept`, `concept_name`, `group`, and the `first` row and `size` of its atoms."""
-        return pl.DataFrame(self._tables["concepts"].take(np.asarray(numbers)))
+        return self._tables["concepts"][numbers]
 
     def without(self, auis: pl.Series) -> Self:
-        hidden = pl.Series(self._tables["atoms"]["aui"]).is_in(auis.implode()).to_numpy()
+        hidden = self._tables["atoms"]["aui"].is_in(auis.implode()).to_numpy()
         return type(self)(self.folder, self.transformer, hidden)
 
     def visible(self, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -102,9 +102,8 @@ class Catalogue:
         return VectorIndex.open(self.folder / "names.faiss")
 
     @cached_property
-    def _tables(self) -> dict[str, Any]:
-        files = {name: pa.memory_map(str(self.folder / f"{name}.arrow")) for name in ("atoms", "concepts")}
-        return {name: pa.ipc.open_file(file).get_batch(0) for name, file in files.items()}
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        return {name: read_mapped(self.folder / name) for name in ("atoms", "concepts")}
 
 
 def _build(release: Release, transformer: Embedder | None, out: Path) -> None:
@@ -125,9 +124,9 @@ def _build(release: Release, transformer: Embedder | None, out: Path) -> None:
             np.save(folder / f"{key}.atoms.npy", rows[order])
         firsts = atoms.with_row_index("first").filter(pl.col("number").is_first_distinct())
         size = pl.col("first").shift(-1, fill_value=len(atoms)) - pl.col("first")
-        _write(firsts.select("concept", "group", "first", concept_name="name", size=size), folder / "concepts.arrow")
+        write_mapped(firsts.select("concept", "group", "first", concept_name="name", size=size), folder / "concepts")
         known = pl.col("source_concept").is_not_null()
-        _write(atoms.select("aui", "name", "source", "number", has_source_concept=known), folder / "atoms.arrow")
+        write_mapped(atoms.select("aui", "name", "source", "number", has_source_concept=known), folder / "atoms")
         names = atoms["name"]
         del atoms, firsts, shared
         VectorIndex.build(_vectors(names, transformer), len(names)).save(folder / "names.faiss")
@@ -137,10 +136,3 @@ def _vectors(names: pl.Series, transformer: Embedder | None) -> Callable[[Places
     if transformer:
         return transformer.through(cache() / "embeddings", names, "names").__getitem__
     return lambda rows: spelling_vectors(names.gather(rows))
-
-
-def _write(table: pl.DataFrame, path: Path) -> None:
-    """As one batch of plain strings, from which Arrow takes rows without reading the rest."""
-    whole = table.to_arrow(compat_level=pl.CompatLevel.oldest()).combine_chunks()
-    with pa.ipc.new_file(str(path), whole.schema) as writer:
-        writer.write_table(whole)

@@ -12,11 +12,17 @@ def tidy(terms: pl.DataFrame) -> pl.DataFrame:
     """Give every field one spelling, in training and in use. Absent and blank fields become null."""
 
     def text(field: str) -> pl.Expr:
-        column = pl.col(field).cast(pl.String) if field in terms.columns else pl.lit(None, pl.String)
-        spaced = column.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
-        return spaced.str.normalize("NFC").replace("", None).alias(field)
+        if field not in terms.columns:
+            return pl.lit(None, pl.String).alias(field)
+        column = pl.col(field).cast(pl.String)
+        # Nearly all values need nothing, and are not copied.
+        odd = pl.when(column.str.contains(r"[^ -~]|  |^ | $|^$" + "|[a-z]" * (field == "source")))
+        spaced = odd.then(column).str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars().str.normalize("NFC")
+        return odd.then((spaced.str.to_uppercase() if field == "source" else spaced).replace("", None)).otherwise(
+            column
+        )
 
-    return terms.with_columns(map(text, FIELDS)).with_columns(pl.col("source").str.to_uppercase())
+    return terms.with_columns(map(text, FIELDS))
 
 
 def viewed(terms: pl.DataFrame, view: str) -> pl.DataFrame:

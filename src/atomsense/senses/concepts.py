@@ -1,7 +1,5 @@
 """A release's concepts. Everywhere else in this package, a concept is its row number in this table."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -31,10 +29,6 @@ def concept_table(release: Release) -> pl.DataFrame:
         .collect()
         .rechunk()
     )
-
-
-def read_concepts(folder: Path) -> pl.DataFrame:
-    return pl.read_parquet(folder / "concepts.parquet", glob=False).rechunk()
 
 
 def all_names(concepts: pl.DataFrame) -> pl.Series:

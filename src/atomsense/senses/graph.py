@@ -21,10 +21,12 @@ def write_graph(release: Release, concepts: pl.DataFrame, folder: Path) -> dict[
     """Returns each subset's number of stored edges."""
     numbered = concepts.lazy().select("concept").with_row_index("node")
 
-    def matrix(*relations: str) -> csr_array:
-        rows = release.relations().filter(pl.col("relation").is_in(relations)).join(numbered, on="concept")
-        pairs = rows.join(numbered, left_on="other", right_on="concept").select("node", "node_right").unique()
-        ends = pairs.cast(pl.Int32).collect().to_numpy().T
+    kind = pl.col("relation").cast(pl.Enum(["PAR", "CHD", "RB", "RN", "RO", "SIB"]), strict=False)
+    rows = release.relations().select("concept", "other", kind).drop_nulls().join(numbered, on="concept")
+    pairs = rows.join(numbered, left_on="other", right_on="concept").select("relation", "node", "node_right").collect()
+
+    def matrix(relation: str) -> csr_array:
+        ends = pairs.filter(relation=relation).drop("relation").cast(pl.Int32).to_numpy().T
         return csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(concepts),) * 2)
 
     parents, broader = matrix("PAR") + matrix("CHD").T, matrix("RB") + matrix("RN").T

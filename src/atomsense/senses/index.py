@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from atomsense.mapped import read_mapped, write_mapped
 from atomsense.release.tables import Release
-from atomsense.senses.concepts import concept_table, read_concepts
+from atomsense.senses.concepts import concept_table
 from atomsense.senses.graph import Graph, write_graph
 from atomsense.senses.lexicon import Lexicon, write_lexicon
 from atomsense.senses.tagger import Tagger
@@ -17,7 +18,7 @@ KIND = "concept index"
 def build_index(release: Release, preferred_source: str, out: Path) -> None:
     with stored(out, KIND, release=release.digest, preferred_source=preferred_source) as (folder, facts):
         concepts = concept_table(release)
-        concepts.write_parquet(folder / "concepts.parquet")
+        write_mapped(concepts, folder / "concepts")
         write_lexicon(release, concepts, preferred_source, folder / "lexicon")
         facts["sources"] = concepts["sources"].explode().drop_nulls().unique().sort().to_list()
         facts["edges"] = write_graph(release, concepts, folder / "graph")
@@ -27,7 +28,7 @@ class Index:
     def __init__(self, folder: Path) -> None:
         self.manifest = read_manifest(folder, KIND)
         self.sources: list[str] = self.manifest["sources"]
-        self.concepts = read_concepts(folder)
+        self.concepts = read_mapped(folder / "concepts")
         self.graph = Graph(folder / "graph")
         self.tagger = Tagger(Lexicon(folder / "lexicon"), self.concepts)
 

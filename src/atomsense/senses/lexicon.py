@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from atomsense.lookup import positions
+from atomsense.mapped import read_mapped, write_mapped
 from atomsense.release.tables import Release
 from atomsense.senses.tokens import PAUSE_KEY, case_mark, is_filler, tokenise
 
@@ -28,10 +30,14 @@ NAMES_AT_ONCE = 500_000
 
 def write_lexicon(release: Release, concepts: pl.DataFrame, preferred_source: str, folder: Path) -> None:
     names = _names(release, concepts, preferred_source)
-    phrases = pl.concat(map(_phrases, names.iter_slices(NAMES_AT_ONCE)))
-    keys = phrases["keys"].explode().unique().sort()
-    lengths = phrases["keys"].list.len().to_numpy().astype(np.int64)
-    tokens, first = positions(keys, phrases["keys"].explode()), lengths.cumsum() - lengths
+    # Each slice keeps its tokens as places among its own distinct keys, which take far less memory than text.
+    slices = [_phrases(part) for part in names.iter_slices(NAMES_AT_ONCE)]
+    keys = pl.concat(own for _, own, _ in slices).unique().sort()
+    tokens = np.concatenate([positions(keys, own).astype(np.int32)[places] for _, own, places in slices])
+    phrases = pl.concat(rows for rows, _, _ in slices)
+    del names, slices
+    lengths = phrases["tokens"].to_numpy().astype(np.int64)
+    first = lengths.cumsum() - lengths
 
     # An edge is its parent node and its token in one number. Nodes are numbered level by level, after the edge
     # that leads to them, which leaves all edges sorted.
@@ -40,17 +46,19 @@ def write_lexicon(release: Release, concepts: pl.DataFrame, preferred_source: st
         going = np.flatnonzero(lengths > depth)
         level, place = np.unique(node[going] << 32 | tokens[first[going] + depth], return_inverse=True)
         node[going], edges = len(edges) + 1 + place, np.r_[edges, level]
-    entries = phrases.with_columns(node=node).group_by("node", "case", "sense", "length").agg(pl.max("standing"))
+    entry = "node", "case", "sense", "length"
+    ordered = phrases.with_columns(node=node).select(*entry, "standing").sort(pl.all())
+    entries = ordered.filter(pl.any_horizontal(pl.col(entry).ne_missing(pl.col(entry).shift(-1))))
     folder.mkdir()
-    keys.to_frame("key").rechunk().write_parquet(folder / "keys.parquet")
-    entries.sort(pl.all()).rechunk().write_parquet(folder / "entries.parquet")
+    write_mapped(keys.to_frame("key"), folder / "keys")
+    write_mapped(entries, folder / "entries")
     np.save(folder / "edges.npy", edges)
 
 
 class Lexicon:
     def __init__(self, folder: Path) -> None:
-        self._keys = pl.read_parquet(folder / "keys.parquet", glob=False)["key"].rechunk()
-        self._entries = pl.read_parquet(folder / "entries.parquet", glob=False).rechunk()
+        self._keys = read_mapped(folder / "keys")["key"]
+        self._entries = read_mapped(folder / "entries")
         self._edges = np.load(folder / "edges.npy", mmap_mode="r")
 
     def matches(self, tokens: pl.DataFrame) -> pl.DataFrame:
@@ -97,17 +105,24 @@ def _names(release: Release, concepts: pl.DataFrame, preferred_source: str) -> p
     return pl.concat([nouns, *adjectives])
 
 
-def _phrases(names: pl.DataFrame) -> pl.DataFrame:
-    """Token keys of the names that can be found in text: not numbers, single letters or function words."""
+def _phrases(names: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, NDArray[np.uint32]]:
+    """The names that can be found in text, their distinct token keys, and each token's place among those.
+
+    Numbers, single letters and function words cannot be found.
+    """
     tokens = tokenise(names["name"].str.strip_chars()).group_by("text", maintain_order=True).agg(keys="key")
     phrases = names[tokens["text"]].with_columns(
         tokens["keys"], case=case_mark(pl.col("name")), length=pl.col("name").str.len_chars().cast(pl.Int32)
     )
     name = pl.col("name").str.strip_chars()
     keys = pl.col("keys")
-    return phrases.filter(
+    kept = phrases.filter(
         ~is_filler(name),
         name.str.contains(r"\p{L}"),
         keys.list.len() <= MAX_TOKENS,
         keys.list.first() != PAUSE_KEY,
-    ).drop("name")
+    )
+    listed = kept["keys"].explode()
+    distinct = listed.unique().sort()
+    places = listed.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).to_numpy()
+    return kept.with_columns(tokens=keys.list.len()).drop("name", "keys"), distinct, places
