@@ -10,8 +10,9 @@ install: $(INSTALLED)
 repro: $(INSTALLED)
 	.venv/bin/dvc repro
 
+# Most of the time goes into starting DVC stages, which uses one core.
 test: $(INSTALLED)
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .
@@ -21,6 +22,7 @@ lint: $(INSTALLED)
 
 bench: repro
 	.venv/bin/python benchmarks/speed.py
+	.venv/bin/python benchmarks/serving.py
 
 # These options take the server from 2.75 GB of memory to 0.5 GB.
 ui: $(INSTALLED)

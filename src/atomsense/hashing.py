@@ -58,9 +58,12 @@ def _whole(data: NDArray[np.uint8], edges: Places) -> Hashes:
 
 @compiled
 def _word_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[Places, Places, Hashes]:
-    most = len(edges)
+    most, longest = len(edges), 0
     for byte in data:
         most += byte == SPACE
+    for row in range(len(edges) - 1):
+        longest = max(longest, edges[row + 1] - edges[row])
+    slots = np.full(2 * longest + 2, -1)  # a hash table of places in `found`; those of earlier rows count as free
     rows, firsts, found = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.uint64)
     starts, size = np.empty(length, np.int64), 0
     for row in range(len(edges) - 1):
@@ -71,10 +74,11 @@ def _word_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[P
             starts[words % length], start, words = start, place + 1, words + 1
             if words >= length:
                 found[size], rows[size], firsts[size] = _hash(data, starts[words % length], place), row, words - length
-                repeat = own
-                while found[repeat] != found[size]:
-                    repeat += 1
-                size += repeat == size
+                slot = np.int64(found[size] >> np.uint64(32)) * len(slots) >> 32
+                while slots[slot] >= own and found[slots[slot]] != found[size]:
+                    slot = (slot + 1) % len(slots)
+                if slots[slot] < own:
+                    slots[slot], size = size, size + 1
     return rows[:size], firsts[:size], found[:size]
 
 

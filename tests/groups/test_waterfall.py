@@ -90,3 +90,8 @@ def test_order_threshold_and_support_are_parameters(tmp_path):
 
 def test_mined_rules_can_be_listed(tmp_path):
     assert fitted(tmp_path).rules().rows() == [("SCT", "(disorder)", "DISO", 2, 1.0)]
+
+
+def test_a_name_of_many_words(tmp_path):
+    name = " ".join(f"w{number} acute transverse myelitis" for number in range(100_000))
+    assert answer(fitted(tmp_path), name)[:2] == ("DISO", 4)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from threading import Barrier
 from typing import Any, TypeVar
 
 import torch
@@ -44,14 +46,23 @@ def for_inference(model: nn.Module) -> nn.Module:
 
 def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Give each CPU core jobs of its own, which is faster than splitting every small operation between them."""
+    return list(map(work, jobs) if device().type != "cpu" or len(jobs) == 1 else _cores().map(work, jobs))
+
+
+@cache
+def _cores() -> ThreadPoolExecutor:
+    """The threads are kept, since oneDNN prepares each shape of batch anew for every thread."""
     threads = torch.get_num_threads()
-    if device().type != "cpu" or len(jobs) == 1:
-        return list(map(work, jobs))
-    try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            return list(pool.map(work, jobs))
-    finally:
-        torch.set_num_threads(threads)
+    pool, all_started = ThreadPoolExecutor(threads), Barrier(threads)
+
+    def start(_: int) -> None:
+        torch.get_num_threads()  # or the thread's first operation would reset it
+        torch.set_num_threads(1)
+        all_started.wait()
+
+    list(pool.map(start, range(threads)))
+    torch.set_num_threads(threads)  # for threads that start later
+    return pool
 
 
 class _PackedLinear(nn.Module):

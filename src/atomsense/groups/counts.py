@@ -42,8 +42,13 @@ def _ngrams(length: int, terms: pl.DataFrame) -> Keys:
     rows, firsts, found = word_ngrams(names, length)
 
     def texts(chosen: Places) -> pl.Series:
-        runs = pl.DataFrame({"name": names.gather(rows[chosen]), "first": firsts[chosen]})
-        return runs.select(pl.col("name").str.split(" ").list.slice("first", length).list.join(" ")).to_series()
+        distinct, which = np.unique(rows[chosen], return_inverse=True)
+        split = names.gather(distinct).str.split(" ")
+        starts = np.r_[0, split.list.len().cum_sum().to_numpy()][which] + firsts[chosen]
+        words = split.explode()
+        return pl.select(
+            pl.concat_str([words.gather(starts + step) for step in range(length)], separator=" ")
+        ).to_series()
 
     return Keys(rows, found, texts)
 
