@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import invented
 from projects import LOOKS_AT_THE_REGISTRY, REPOSITORY, Project, serving
 
 
@@ -27,7 +28,7 @@ def test_the_readmes_commands(project):
     commands = [line.partition(" #")[0] for line in first_block.splitlines() if line.startswith("atomsense ")]
     assert len(commands) >= 3
     for command in commands:
-        project.run(command)
+        project.run(command.replace("open2024", "r0"))
     assert project.aliases()["champion"] == project.aliases("word-senses")["champion"] == 1
     assert "@challenger" not in project.run("atomsense predict fever")
 
@@ -51,7 +52,9 @@ def test_a_release_cycle(project, tmp_path):
 
     # A worse recipe on the same release: the earlier model, which stands in for it, learns from shuffled labels.
     project.run("atomsense promote")
-    shuffle_types(tmp_path / "umls/r0", lambda number: True)
+    shuffle_types(invented.release(tmp_path / "umls/r0", 0), lambda number: True)
+    listed = {"r0": "none", "r1": "r0"}.items()
+    project.edit(releases={name: {"source": str(tmp_path / "umls" / name), "previous": last} for name, last in listed})
     project.repro()
     refusal = project.run("atomsense promote", status=1)
     assert "version 3 (r0) was compared with version 1 (r0)" in refusal
