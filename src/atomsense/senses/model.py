@@ -20,11 +20,13 @@ from atomsense.senses.methods import DEFAULT_METHOD, SUBSETS, Method
 from atomsense.senses.questions import Questions
 from atomsense.senses.requests import read_requests
 from atomsense.senses.settings import PageRankSettings
-from atomsense.senses.signals import Knowledge, Signals
+from atomsense.senses.signals import SURE, Knowledge, Signals
 from atomsense.storage import read_manifest
 from atomsense.tables import as_frame, extended, like_input, records
 
 ROWS_AT_ONCE = 1_000
+# Most close calls in running text are between near senses of words such as "time", so `annotate` settles those sooner.
+SURE_OF_WORDS = 0.6
 
 
 class SenseModel:
@@ -95,11 +97,11 @@ class SenseModel:
         found, passages = tagged.mentions, tagged.in_passages()
         ambiguous = np.flatnonzero(found["senses"].list.len() > 1)
         questions = Questions.about(passages, passages.mentions[ambiguous])
-        (question, sense), scores = (
-            questions.options,
-            self.signals(questions).scores(DEFAULT_METHOD, self.learnt["weights"]),
-        )
-        best = choices.ranking(question, scores)[0][questions.spans["question"].to_numpy()]
+        (question, sense), of_mention = questions.options, questions.spans["question"].to_numpy()
+        is_acronym = np.bincount(of_mention, found["guessed"].to_numpy()[ambiguous]) > 0
+        sure = np.where(is_acronym, SURE, SURE_OF_WORDS)[question]
+        scores = self.signals(questions).scores(DEFAULT_METHOD, self.learnt["weights"], sure)
+        best = choices.ranking(question, scores)[0][of_mention]
 
         senses, confidence = found["senses"].list.first().cast(pl.Int64).to_numpy().copy(), np.ones(len(found))
         senses[ambiguous], confidence[ambiguous] = sense[best], choices.probabilities(question, scores)[best]

@@ -54,8 +54,8 @@ class Signals:
     questions: Questions
     settings: PageRankSettings
 
-    def scores(self, method: str, weights: Weights) -> Floats:
-        """Log odds, up to a constant for each question."""
+    def scores(self, method: str, weights: Weights, sure: Floats | float = SURE) -> Floats:
+        """Log odds, up to a constant for each question. `sure` may differ by candidate."""
         if not len(self.questions):
             return np.zeros(0)
         if method == Method.AUTO_SUBSET:
@@ -63,7 +63,7 @@ class Signals:
         if method != Method.COMBINED:
             return self._weighted(weights[method])
         question, scores = self.questions.options[0], self._weighted(weights[QUICK])
-        close = highest(question, probabilities(question, scores)) < SURE
+        close = highest(question, probabilities(question, scores)) < sure
         if close.any():
             scores[close] = self._only(np.unique(question[close]))._weighted(weights[method])
         return scores
