@@ -7,7 +7,7 @@ import pytest
 
 from atomsense.groups import answering, pools
 from atomsense.groups.answering import answered_in_chunks
-from atomsense.groups.fusion.training import with_one_type
+from atomsense.groups.fusion.training import WEIGHT, with_one_type
 from atomsense.groups.methods import Method
 from atomsense.groups.pools import Pools
 from atomsense.groups.sampling import evening_rates
@@ -77,6 +77,11 @@ def test_pools(monkeypatch):
 def test_evening_keeps_small_kinds_whole_and_large_ones_by_their_roots():
     atoms = pl.DataFrame({"source": "S", "hierarchy": None, "group": ["A"] * 4 + ["B"] * 100 + ["C"] * 900})
     assert evening_rates(atoms, 4 + 50 + 150)[[0, 4, 104]] == pytest.approx([1, 50 / 100, 150 / 900])
+
+
+def test_a_concept_counts_by_the_root_of_its_size_unless_its_synonyms_are_seen():
+    atoms = pl.DataFrame({"concept": [*"AAAAB"], "source_concept": [None, None, None, "1", None]})
+    assert atoms.select(WEIGHT).to_series().to_list() == [0.5, 0.5, 0.5, 1, 1]
 
 
 def test_atoms_take_turns_among_the_types_of_their_group():

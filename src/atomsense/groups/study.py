@@ -163,7 +163,7 @@ class Study:
         encoders, previous, pair = Encoders.open(self.encoders, self.embeddings(name)), self.previous(name), None
         if previous and len(new := self.new_atoms(name)):
             earlier = Fusion.open(self.fused(previous), Waterfall(self.fitted(previous, "waterfall") / WHOLE), encoders)
-            pair = Exam(REAL_PAIR, earlier.experts, new)
+            pair = Exam(REAL_PAIR, earlier.experts, new.with_columns(weight=1.0))
         return Training(self.atoms(name), encoders, self.sampling, pair)
 
     def fuse(self, name: str) -> None:

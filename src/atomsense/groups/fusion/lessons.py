@@ -22,7 +22,7 @@ UNENCODED = 7  # one in so many lessons on types goes without embeddings, as the
 
 @dataclass(frozen=True)
 class Lessons:
-    """Rows of `cases` (`concept`, `source`, `code`, `group` and `view`) with the evidence on groups or on types."""
+    """Rows of `cases` (`concept`, `source`, `code`, `group`, `weight` and `view`) with evidence on groups or types."""
 
     cases: pl.DataFrame
     features: Features
@@ -38,7 +38,7 @@ class Lessons:
         return type(self)(self.cases.filter(rows), self.features[rows], self.right[rows], self.names)
 
     def ranker(self, seed: int, several: bool = False) -> Ranker:
-        return Ranker.fit(self.features, self.right, np.ones(len(self.right)), seed, several)
+        return Ranker.fit(self.features, self.right, self.cases["weight"].to_numpy(), seed, several)
 
 
 def lessons_from(experts: Experts, atoms: pl.DataFrame, seed: int, bare: bool = False) -> tuple[Lessons, Lessons]:
@@ -51,7 +51,7 @@ def lessons_from(experts: Experts, atoms: pl.DataFrame, seed: int, bare: bool = 
         types = np.zeros((len(part), len(TYPES)), bool)
         types[listed["row"].to_numpy(), type_numbers(listed["types"])] = True
         for view, terms, pools in _states(part, seed, bare):
-            cases = part.select("concept", "source", "code", "group", view=pl.lit(view))
+            cases = part.select("concept", "source", "code", "group", "weight", view=pl.lit(view))
             opinions = experts.opinions(terms)
             evidence = Evidence.of_groups(terms, opinions, pools)
             of_groups.append(_lessons(cases, evidence, evidence.candidates == groups[:, None]))

@@ -18,11 +18,14 @@ from atomsense.release.semantic_types import GROUP_OF_TYPE
 # Held-out atoms are seldom known by name, but users' terms often are. So some known names are taught too.
 KNOWN_NAMES, FEWEST_KNOWN_NAMES = 0.04, 10
 REAL_PAIR = -1
+# Held-out atoms favour concepts with many names, which are easier than those that a next release brings. A ranker
+# can allow for that where it sees the synonyms. Elsewhere, a concept counts by the square root of its size.
+WEIGHT = pl.when(pl.col("source_concept").is_null()).then(pl.len().over("concept") ** -0.5).otherwise(1.0)
 
 
 @dataclass(frozen=True)
 class Exam:
-    """Experts, and atoms that are new to them. `fold` is that of an imitated release, or `REAL_PAIR`."""
+    """Experts, and atoms that are new to them, with a `weight`. `fold` is an imitated release's, or `REAL_PAIR`."""
 
     fold: int
     experts: Experts
@@ -32,7 +35,7 @@ class Exam:
 class Training:
     def __init__(self, atoms: pl.DataFrame, encoders: Encoders, sampling: Sampling, real_pair: Exam | None) -> None:
         self.sampling, self._encoders = sampling, encoders
-        self._atoms = with_one_type(atoms).with_columns(embedded=sampling.in_fusion(atoms))
+        self._atoms = with_one_type(atoms).with_columns(embedded=sampling.in_fusion(atoms), weight=WEIGHT)
         self.exams = [*self._imitations(), *filter(None, [real_pair])]
 
     @cached_property
@@ -47,8 +50,9 @@ class Training:
         known = self._atoms.filter("embedded", ~sampling.imitated_new(self._atoms))
         wanted = max(FEWEST_KNOWN_NAMES, int(KNOWN_NAMES * sum(len(atoms) for _, atoms in taught)))
         known = known[draw(known["aui"], seed, "known").arg_sort().head(wanted)]
+        known = known.with_columns(concept=pl.lit(None, pl.String), weight=1.0)
         parts = [lessons_from(experts, atoms, seed) for experts, atoms in taught if len(atoms)]
-        parts.append(lessons_from(self.experts, known.with_columns(concept=pl.lit(None, pl.String)), seed, bare=True))
+        parts.append(lessons_from(self.experts, known, seed, bare=True))
         of_groups, of_types = (Lessons.joined(list(kind)) for kind in zip(*parts, strict=True))
         return of_groups, of_types
 
