@@ -52,11 +52,12 @@ def test_the_papers_tables_by_hand():
 
 
 def test_slices_are_scored_without_the_hierarchy():
-    atoms = pl.DataFrame({"source": ["MSH", "MSH", "GO"], "code": ["D1", "C1", "D2"]})
+    atoms = pl.DataFrame({"source": ["MSH", "MSH", "GO"], "code": ["D1", "C1", "D2"], "context": [2, 3, 1]})
     predictions = atoms.join(pl.DataFrame({"view": ["as given", "no hierarchy"]}), how="cross")
     found = subsets(predictions, {"descriptors": Slice("MSH", "D"), "absent": Slice("NCI")})
-    assert list(found) == ["all", "descriptors"]
-    assert found["descriptors"].rows() == [("MSH", "D1", "no hierarchy")]
+    assert list(found) == ["all", "descriptors", "unseen_source"]
+    assert found["descriptors"].rows() == [("MSH", "D1", 2, "no hierarchy")]
+    assert found["unseen_source"].rows() == [("GO", "D2", 1, "as given")]
 
 
 def test_holm_by_hand():
@@ -65,7 +66,7 @@ def test_holm_by_hand():
 
 def test_acceptance_by_hand():
     """Nine sure atoms are right, then of two at 0.96 one is wrong, and the last is wrong."""
-    atoms = pl.DataFrame({"atom-hybrid confidence": [0.99] * 9 + [0.96, 0.96, 0.5], "group": [*"a" * 10, "b", "b"]})
-    found = acceptance(atoms.with_columns(pl.lit("a").alias("atom-hybrid")), 0.95)
+    atoms = pl.DataFrame({"fused confidence": [0.99] * 9 + [0.96, 0.96, 0.5], "group": [*"a" * 10, "b", "b"]})
+    found = acceptance(atoms.with_columns(pl.lit("a").alias("fused")), 0.95)
     assert (found["best"]["atoms"], found["best"]["threshold"]) == (9, 0.99)
     assert (found["plain"]["atoms"], found["plain"]["accuracy"]) == (11, 10 / 11)

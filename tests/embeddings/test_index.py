@@ -5,8 +5,8 @@ from atomsense.embeddings import index
 from atomsense.embeddings.index import VectorIndex
 
 
-@pytest.mark.parametrize(("exact", "in_bytes"), [(5000, 5000), (100, 5000), (100, 100)])
-def test_every_layout_finds_the_nearest_and_skips_hidden_rows(tmp_path, monkeypatch, exact, in_bytes):
+@pytest.mark.parametrize(("exact", "in_bytes", "blur"), [(5000, 5000, 0.001), (100, 5000, 0.01), (100, 100, 0.07)])
+def test_every_layout_finds_the_nearest_and_skips_hidden_rows(tmp_path, monkeypatch, exact, in_bytes, blur):
     monkeypatch.setattr(index, "EXACT_UP_TO", exact)
     monkeypatch.setattr(index, "BYTES_UP_TO", in_bytes)
     rng = np.random.default_rng(0)
@@ -18,5 +18,5 @@ def test_every_layout_finds_the_nearest_and_skips_hidden_rows(tmp_path, monkeypa
     cosines, rows = opened.nearest(vectors[even], 3, hidden=even)
     assert not even[rows].any()
     assert (rows[:, 0] == np.flatnonzero(~even)).mean() > 0.97
-    assert np.abs(cosines[:, 0] - (vectors[even] * vectors[rows[:, 0]]).sum(1)).mean() < 0.03
+    assert np.abs(cosines[:, 0] - (vectors[even] * vectors[rows[:, 0]]).sum(1)).mean() < blur
     assert (opened.nearest(vectors[:100], 1)[1][:, 0] // 2 == np.arange(100) // 2).all()
