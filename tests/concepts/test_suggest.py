@@ -45,6 +45,12 @@ def test_new_atoms_join_their_concepts_or_are_new(model, releases, new, monkeypa
     assert model.suggest(terms.reverse(), releases[0].folder).reverse().equals(found)
 
 
+@pytest.mark.parametrize("columns", [["name"], ["name", "source"]])
+def test_a_known_name_without_a_source_concept_means_its_concept(model, releases, columns):
+    known = releases[0].labelled().filter(pl.col("concept").str.starts_with("K"))
+    assert model.suggest(known.select(columns), releases[0].folder)["suggested_concept"].equals(known["concept"])
+
+
 def test_the_index_is_built_once_for_rrf_and_ingested_alike(model_folder, cli, tmp_path):
     rrf = invented.release(tmp_path / "rrf", 3)
     first = cli("suggest", "Ferns, Bog", "--release", rrf, "--model", model_folder)

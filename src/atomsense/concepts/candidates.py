@@ -25,7 +25,7 @@ LIKENESS = {
 OWN = ("normalised", "exact", "folded", "cosine", "votes", *LIKENESS, "covered", "covering", "numbers", "initials")
 GROUP_FEATURES = ("group_chance", "group_odds")
 FEATURES = (
-    "synonym",
+    *("synonym", "has_source_concept"),
     *(f"{name}{suffix}" for name in OWN for suffix in ("", "_best", "_mean")),
     *("size", "same_source", "rival", "its_sharing", "sharing", "known_source", "synonyms", "words", "characters"),
     *GROUP_FEATURES,

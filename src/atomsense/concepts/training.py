@@ -8,12 +8,13 @@ import polars as pl
 from atomsense.concepts.catalogue import Catalogue
 from atomsense.concepts.evaluation import candidates_of, with_earlier_concepts
 from atomsense.concepts.scorer import Scorer
+from atomsense.draws import draw
 from atomsense.embeddings.encoders import Encoders
 from atomsense.groups.fusion.training import REAL_PAIR
 from atomsense.groups.study import Study
-from atomsense.groups.terms import viewed
 
-RARE_VIEW = 0.25  # the weight of an atom when it is shown again as if from a new source, or with its name only
+RARE_VIEW = 0.25  # the weight of an atom when it is shown again as if from a new source, or without its synonyms
+KNOWN_NAMES = 0.2  # users' bare names are often in the release, so this share is also shown to the whole of it
 
 
 def fit_scorer(study: Study, name: str) -> None:
@@ -33,8 +34,9 @@ def fit_scorer(study: Study, name: str) -> None:
 
 def _exams(study: Study, name: str, by_transformer: bool) -> Iterator[tuple[pl.DataFrame, Catalogue]]:
     """Atoms with their `earlier` concepts, `chances` and `weight`, and the catalogue that they are new to."""
-    release, atoms = study.release(name), study.atoms(name)
+    release, atoms, seed = study.release(name), study.atoms(name), study.sampling.seed
     transformer = Encoders.open(study.encoders, study.embeddings(name)).transformer if by_transformer else None
+    whole = Catalogue.of(release, transformer)
     for (fold,), judged in study.held_out(name).sort("fold").group_by("fold", maintain_order=True):
         cases = atoms.join(judged, on="aui", how="semi", maintain_order="left")
         if fold == REAL_PAIR:
@@ -47,9 +49,16 @@ def _exams(study: Study, name: str, by_transformer: bool) -> Iterator[tuple[pl.D
             cases = cases.with_columns(earlier=pl.concat_list(pl.when(exists).then("concept")).list.drop_nulls())
             # How many of an imitation's concepts are new is arbitrary, so both answers are made equally likely.
             cases = cases.with_columns(weight=pl.len() / 2 / pl.len().over(pl.col("earlier").list.len()))
-            catalogue = Catalogue.of(release, transformer).without(atoms["aui"].filter(held))
+            catalogue = whole.without(atoms["aui"].filter(held))
         lighter = cases.with_columns(pl.col("weight") * RARE_VIEW)
         renamed = lighter.with_columns(source="new " + pl.col("source"))
-        for view, seen in (("as given", cases), ("no hierarchy", renamed), ("name only", viewed(lighter, "name only"))):
-            chances = judged.filter(view=view).select("aui", "chances")
-            yield seen.join(chances, on="aui", maintain_order="left"), catalogue
+        # Some keep their source, as when a user leaves out the source concept.
+        sourced = pl.col("source_concept").is_not_null() & (draw(cases["aui"], seed, "sourced") < 0.5)
+        bare = lighter.with_columns(source=pl.when(sourced).then("source"), source_concept=pl.lit(None, pl.String))
+        known = bare.filter(draw(cases["aui"], seed, "known") < KNOWN_NAMES)
+        known = known.with_columns(earlier=pl.concat_list("concept"), weight=RARE_VIEW)
+        states = [("as given", cases, catalogue), ("no hierarchy", renamed, catalogue), ("name only", bare, catalogue)]
+        for view, seen, among in [*states, ("name only", known, whole)]:
+            if len(seen):
+                chances = judged.filter(view=view).select("aui", "chances")
+                yield seen.join(chances, on="aui", maintain_order="left"), among
