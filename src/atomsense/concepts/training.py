@@ -56,7 +56,8 @@ def _exams(study: Study, name: str, by_transformer: bool) -> Iterator[tuple[pl.D
         sourced = pl.col("source_concept").is_not_null() & (draw(cases["aui"], seed, "sourced") < 0.5)
         bare = lighter.with_columns(source=pl.when(sourced).then("source"), source_concept=pl.lit(None, pl.String))
         known = bare.filter(draw(cases["aui"], seed, "known") < KNOWN_NAMES)
-        known = known.with_columns(earlier=pl.concat_list("concept"), weight=RARE_VIEW)
+        typed = pl.when(draw(known["aui"], seed, "typed") < 0.5).then(pl.col("name").str.to_lowercase())
+        known = known.with_columns(name=typed.otherwise("name"), earlier=pl.concat_list("concept"), weight=RARE_VIEW)
         states = [("as given", cases, catalogue), ("no hierarchy", renamed, catalogue), ("name only", bare, catalogue)]
         for view, seen, among in [*states, ("name only", known, whole)]:
             if len(seen):
