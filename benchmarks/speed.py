@@ -139,7 +139,7 @@ def annotation(scratch):
 
 def _annotate(texts):
     senses = atomsense.load("word-senses")
-    senses.annotate(texts[:20])
+    senses.annotate(texts[:200])  # loads the encoder and the compiled loops
     return lambda: len(senses.annotate(texts))
 
 
@@ -148,9 +148,13 @@ def first_answer(_):
         return [command(*words) for _ in range(2)][-1]
 
     theirs = second_run(sys.executable, "-c", baselines.ONE_NAME, MINILM)
-    for words in (("predict", "tirzepatide"), ("annotate", "MAP fell after nitroprusside in rats.")):
-        ours = second_run("atomsense", *words)
-        show(f"First answer of `{words[0]}`, from the registry", "transformers, one name", ours, theirs)
+    commands = {
+        "`predict`": ("predict", "tirzepatide"),
+        "`annotate`": ("annotate", "MAP fell after nitroprusside in rats."),
+        "`annotate` with a close call": ("annotate", "MS, CA, PD and AD."),
+    }
+    for label, words in commands.items():
+        show(f"First answer of {label}", "transformers, one name", second_run("atomsense", *words), theirs)
 
 
 if __name__ == "__main__":

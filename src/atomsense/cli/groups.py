@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
@@ -46,7 +47,7 @@ def predict(
 
     format = check_destination(out, format, [input])
     with _chunks(terms, input, column) as chunks:
-        predictor = _load(model).predictor(method, min_confidence)
+        predictor = _load(model, method != Method.WATERFALL).predictor(method, min_confidence)
         write_results(answered_in_chunks(chunks, predictor, column), out, format)
 
 
@@ -100,11 +101,11 @@ def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
     from atomsense.formats.results import check_destination, write_results
 
     format = check_destination(out, format)
-    write_results([_load(model).rules()], out, format)
+    write_results([_load(model, will_encode=False).rules()], out, format)
 
 
-def _load(model: str | None) -> "EditorModel":
-    """MLflow takes as long to import as torch, so another process asks the registry meanwhile."""
+def _load(model: str | None, will_encode: bool = True) -> "EditorModel":
+    """MLflow is as slow to import as torch and transformers, so another process asks the registry meanwhile."""
     from atomsense.api import load_groups, locate
 
     if model and Path(model).exists():
@@ -113,6 +114,8 @@ def _load(model: str | None) -> "EditorModel":
         folder = pool.submit(locate, model or GROUPS_MODEL)
         from atomsense.concepts.model import EditorModel
 
+        if will_encode:
+            import_module("transformers.modeling_utils")
         return EditorModel(folder.result())
 
 
