@@ -17,7 +17,7 @@ class Run:
     result: object = None  # of a command, its seconds of processor time
 
     def __str__(self):
-        return f"{self.seconds:.3g} s, {self.gigabytes:.1f} GB"
+        return f"{self.seconds:.4g} s, {self.gigabytes:.1f} GB"
 
 
 def alone(contender, *arguments):

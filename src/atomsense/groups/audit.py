@@ -25,7 +25,7 @@ from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, group_number
 from atomsense.release.tables import Release
 
 FOLDS, LESSONS, FEWEST_CONCEPTS = 5, 150_000, 20
-NGRAM_SAMPLE = 0.05  # more makes the audit slower and finds no more
+NGRAM_SAMPLE = 0.05  # as in the default run
 SHOWN = ("source", "hierarchy", "folded_name", "word", "ngrams")
 TYPE_OF_GROUP = {group: tui for tui, group in GROUP_OF_TYPE.items()}
 
