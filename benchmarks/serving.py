@@ -31,7 +31,7 @@ def predicting(terms, sizes):
         for size in sizes:
             terms.head(size).write_csv(file := Path(scratch, "terms.csv"))
             run = command("atomsense", "predict", "--input", file, "--out", Path(scratch, "answers.tsv"))
-            print(f"| `predict`, {size:,} terms | {run} |", flush=True)
+            print(f"| `predict`, terms: {size:,} | {run} |", flush=True)
 
 
 def serving(terms):
