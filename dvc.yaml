@@ -46,7 +46,7 @@ stages:
       deps:
         - data/releases/${key}
         - data/releases/${item.previous}
-        - src/atomsense/quality
+        - src/atomsense/pipeline/checks
       params: [quality]
       outs:
         - reports/checks/releases/${key}.json
@@ -67,9 +67,9 @@ stages:
     cmd: atomsense stage words
     deps:
       - data/earliest/release.json
-      - src/atomsense/embeddings/word_files.py
-      - src/atomsense/embeddings/word_training.py
-      - src/atomsense/embeddings/words.py
+      - src/atomsense/encoders/word_files.py
+      - src/atomsense/encoders/word_training.py
+      - src/atomsense/encoders/words.py
     params: [encoders.words, sample, seed]
     outs:
       - models/words
@@ -77,7 +77,7 @@ stages:
   encoder:
     cmd: atomsense stage encoder
     deps:
-      - src/atomsense/embeddings/transformer.py
+      - src/atomsense/encoders/transformer.py
     params: [encoders.transformer, encoders.max_tokens]
     outs:
       - models/encoder
@@ -93,8 +93,8 @@ stages:
         - data/embeddings/${item.previous}
         - models/words
         - models/encoder
-        - src/atomsense/groups/sampling.py
-        - src/atomsense/groups/terms.py
+        - src/atomsense/learning/splits.py
+        - src/atomsense/learning/terms.py
       params: [sample, seed]
       outs:
         - data/embeddings/${key}
@@ -115,7 +115,7 @@ stages:
     deps:
       - data/earliest/release.json
       - data/earliest/embeddings.json
-      - src/atomsense/groups/network.py
+      - src/atomsense/groups/paper/network.py
       - src/atomsense/groups/tuning.py
     params: [network, tuning, sample, seed]
     outs:
@@ -129,10 +129,10 @@ stages:
         - data/earliest/release.json
         - data/releases/${key}
         - src/atomsense/groups/counts.py
-        - src/atomsense/groups/sampling.py
+        - src/atomsense/learning/splits.py
         - src/atomsense/groups/spelling.py
-        - src/atomsense/groups/terms.py
-        - src/atomsense/groups/waterfall.py
+        - src/atomsense/learning/terms.py
+        - src/atomsense/groups/paper/waterfall.py
       params: [waterfall, seed]
       outs:
         - models/groups/${key}/waterfall
@@ -145,8 +145,8 @@ stages:
         - data/releases/${key}
         - data/embeddings/${key}
         - models/tuned.json
-        - src/atomsense/groups/classifier.py
-        - src/atomsense/groups/network.py
+        - src/atomsense/groups/paper/classifier.py
+        - src/atomsense/groups/paper/network.py
       params: [network, sample, seed]
       outs:
         - models/groups/${key}/network
@@ -218,7 +218,7 @@ stages:
         - data/releases/${key}
         - data/embeddings/${key}
         - src/atomsense/groups
-        - src/atomsense/report
+        - src/atomsense/pipeline/report
       params: [slices, quality.max_drift, sample, seed]
       outs:
         - reports/pairs/${key}
@@ -251,7 +251,7 @@ stages:
     deps:
       - reports/pairs
       - models/registered
-      - src/atomsense/report
+      - src/atomsense/pipeline/report
     params: [releases, slices]
     outs:
       - reports/tables
@@ -266,8 +266,8 @@ stages:
       - data/newest/release.json
       - src/atomsense/senses/concepts.py
       - src/atomsense/senses/graph.py
-      - src/atomsense/senses/lexicon.py
-      - src/atomsense/senses/tokens.py
+      - src/atomsense/senses/tagger/lexicon.py
+      - src/atomsense/senses/tagger/tokens.py
     params: [senses.preferred_source]
     outs:
       - models/senses/index
@@ -278,7 +278,7 @@ stages:
       - models/senses/index
       - src/atomsense/formats/wsd.py
       - src/atomsense/opendata/acronyms.py
-      - src/atomsense/senses/tagger.py
+      - src/atomsense/senses/tagger/tagger.py
     params: [senses.corpus, senses.msh_wsd, senses.nlm_wsd]
     outs:
       - data/benchmarks.parquet
@@ -313,7 +313,7 @@ stages:
       - models/senses/registered.json
       - data/benchmarks.parquet
       - src/atomsense/senses
-      - src/atomsense/report/sense_tables.py
+      - src/atomsense/pipeline/report/sense_tables.py
     outs:
       - reports/senses/answers.parquet
       - reports/senses/tables
@@ -330,8 +330,8 @@ stages:
       - reports/senses/tables
       - reports/studies
       - reports/suggestions
-      - src/atomsense/promotion
-      - src/atomsense/report
+      - src/atomsense/pipeline/promotion
+      - src/atomsense/pipeline/report
     params: [releases, slices, studies, gates]
     outs:
       - reports/release.html

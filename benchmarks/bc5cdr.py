@@ -13,7 +13,7 @@ import polars as pl
 
 import atomsense
 from atomsense.formats.documents import read_documents
-from atomsense.metrics import calibration_error
+from atomsense.learning.metrics import calibration_error
 from atomsense.release.semantic_types import GROUP_OF_TYPE
 from atomsense.senses.evaluation import answers
 

@@ -14,10 +14,10 @@ import numpy as np
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from atomsense.embeddings import hardware
-from atomsense.embeddings.transformer import TransformerEncoder, save_encoder
-from atomsense.groups import network
-from atomsense.groups.network_settings import NetworkSettings
+from atomsense.encoders.transformer import TransformerEncoder, save_encoder
+from atomsense.groups.paper import network
+from atomsense.groups.paper.settings import NetworkSettings
+from atomsense.runtime import hardware
 
 
 def on_the_cpu():

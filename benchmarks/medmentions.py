@@ -11,10 +11,10 @@ import polars as pl
 
 import atomsense
 from atomsense.concepts.evaluation import summarise
-from atomsense.groups.terms import tidy
-from atomsense.metrics import calibration_error, macro_f1, per_class
+from atomsense.learning.metrics import calibration_error, macro_f1, per_class
+from atomsense.learning.terms import tidy
+from atomsense.pipeline.report.tables import by_answer
 from atomsense.release.ingest import Filters, ingest
-from atomsense.report.tables import by_answer
 
 COMMON_GROUPS = ["ANAT", "CHEM", "DISO", "GEOG", "LIVB", "PROC"]
 

@@ -16,8 +16,8 @@ import synthetic
 from racing import command
 from ruamel.yaml import YAML
 
-from atomsense.embeddings.transformer import TransformerEncoder
-from atomsense.scaffold import create_project
+from atomsense.encoders.transformer import TransformerEncoder
+from atomsense.pipeline.scaffold import create_project
 
 STAGES = (
     "start, ingest r, validate r, endpoints, words, encoder, embed r, tune, waterfall r, network r, calibrate r, "
@@ -42,7 +42,7 @@ def prepare(folder, share, sample):
 
 
 def stage_with_random_vectors(*stage):
-    from atomsense import stages
+    from atomsense.pipeline import stages
 
     def encode(self, texts):
         vectors = rng.standard_normal((len(texts), self.width), np.float32)

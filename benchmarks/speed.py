@@ -14,7 +14,7 @@ import synthetic
 from racing import alone, command, show
 
 import atomsense
-from atomsense.embeddings.transformer import TransformerEncoder, save_encoder
+from atomsense.encoders.transformer import TransformerEncoder, save_encoder
 from atomsense.formats.documents import read_documents
 from atomsense.opendata.abstracts import OPEN_MEDLINE, corpus_path
 from atomsense.release.ingest import Filters, ingest
@@ -37,7 +37,7 @@ def _ingest(rrf, out):
 
 
 def waterfall(scratch):
-    from atomsense.groups.terms import tidy
+    from atomsense.learning.terms import tidy
 
     sets = Release(OLD).labelled(), Release(NEW).labelled_since(Release(OLD))
     sets = [tidy(atoms).select("name", "source", "source_concept", "group") for atoms in sets]
@@ -47,7 +47,7 @@ def waterfall(scratch):
 
 
 def _waterfall(atoms, terms, scratch):
-    from atomsense.groups.waterfall import Waterfall, WaterfallSettings, fit_waterfall
+    from atomsense.groups.paper.waterfall import Waterfall, WaterfallSettings, fit_waterfall
 
     def work(rows=None):
         fit_waterfall(atoms[:rows], WaterfallSettings(), scratch / "waterfall")
@@ -95,8 +95,8 @@ def training(_):
 
 
 def _train(vectors, labels, validation):
-    from atomsense.groups import network
-    from atomsense.groups.network_settings import NetworkSettings
+    from atomsense.groups.paper import network
+    from atomsense.groups.paper.settings import NetworkSettings
 
     inputs, settings = network.Inputs(*np.split(vectors, [200, 584, 784], 1)), NetworkSettings(context_dropout=0)
 
@@ -108,7 +108,7 @@ def _train(vectors, labels, validation):
 
 
 def algorithm1(_):
-    from atomsense.senses import pagerank
+    from atomsense.senses.paper import pagerank
     from atomsense.senses.requests import read_requests
 
     index = atomsense.load("word-senses").index
@@ -123,8 +123,8 @@ def algorithm1(_):
 
 
 def _ranks(initial, options):
-    from atomsense.senses import pagerank
     from atomsense.senses.graph import Graph
+    from atomsense.senses.paper import pagerank
 
     graph, first = Graph(Path("models/senses/index/graph")), tuple(part[:1] for part in options)
     pagerank.algorithm1(graph, first, first, ["PAR/CHD"], 1)  # loads the compiled loops

@@ -12,13 +12,13 @@ import pytest
 
 import atomsense
 from atomsense import InputError
-from atomsense.cluster import spread, workers
-from atomsense.embeddings import store
-from atomsense.embeddings.encoders import Encoders
-from atomsense.groups.classifier import Examples
-from atomsense.groups.network import Inputs
-from atomsense.groups.network_settings import NetworkSettings
+from atomsense.encoders import store
+from atomsense.encoders.encoders import Encoders
+from atomsense.groups.paper.classifier import Examples
+from atomsense.groups.paper.network import Inputs
+from atomsense.groups.paper.settings import NetworkSettings
 from atomsense.groups.tuning import tune
+from atomsense.runtime.cluster import spread, workers
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from atomsense.gate_settings import Gates
-from atomsense.promotion.comparison import compare
+from atomsense.pipeline.promotion.comparison import compare
+from atomsense.pipeline.promotion.settings import Gates
 
 
 def worse(wrong, atoms=4000, per_concept=1, **gates):

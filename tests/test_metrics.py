@@ -5,10 +5,10 @@ from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
 from atomsense.groups.evaluation import Slice
-from atomsense.metrics import calibration_error, holm, macro_f1, mcnemar
-from atomsense.report import tables
-from atomsense.report.figures import subsets
-from atomsense.report.release import acceptance
+from atomsense.learning.metrics import calibration_error, holm, macro_f1, mcnemar
+from atomsense.pipeline.report import tables
+from atomsense.pipeline.report.figures import subsets
+from atomsense.pipeline.report.release import acceptance
 
 
 @pytest.mark.parametrize("counts", [(10, 3), (3, 10), (5, 5), (0, 12), (59_450, 58_506)])

@@ -8,11 +8,11 @@ import pytest
 
 from atomsense import InputError
 from atomsense.formats.results import check_destination, write_results
-from atomsense.storage import write_json
+from atomsense.runtime.storage import write_json
 
 
 def test_what_a_kill_leaves_is_hidden_and_then_removed(tmp_path):
-    code = "import os, pathlib, atomsense.storage as s\n"
+    code = "import os, pathlib, atomsense.runtime.storage as s\n"
     code += "with s.staged(pathlib.Path('a.json')) as draft: draft.write_text('{'); os._exit(9)"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path)
     assert [path.name[:9] for path in tmp_path.iterdir()] == [".partial-"]

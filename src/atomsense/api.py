@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from atomsense.errors import InputError
 from atomsense.groups.methods import AUDIT_CONFIDENCE
-from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
-from atomsense.storage import assemble, kind_of, require_replaceable, scratch_beside
+from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
+from atomsense.runtime.storage import assemble, kind_of, require_replaceable, scratch_beside
 
 if TYPE_CHECKING:
     from atomsense.concepts.model import EditorModel
@@ -46,7 +46,7 @@ def locate(model: Location, name: str = GROUPS_MODEL) -> Path:
     if not folder.exists():
         if uri not in MODEL_KINDS and ":/" not in uri and not uri.startswith("@"):
             raise InputError(f"{folder}: no such model folder.")
-        from atomsense.tracking import registry
+        from atomsense.pipeline.tracking import registry
 
         uri = f"models:/{name}{uri}" if uri.startswith("@") else uri
         folder = registry.fetch(registry.default_uri(uri) if uri in MODEL_KINDS else uri)
@@ -66,7 +66,7 @@ def train(
     For the task `groups`, `previous` is the release before, and the atoms that are new since then calibrate the
     model. For `senses`, `corpus` is unlabelled text. `params` is a file like params.yaml; its `releases` are not used.
     """
-    from atomsense.embeddings.transformer import save_encoder
+    from atomsense.encoders.transformer import save_encoder
     from atomsense.params import Params, read_params
 
     if task not in ("groups", "senses") or (corpus if task == "groups" else previous):
@@ -129,8 +129,8 @@ def validate(
     release: Path, previous: Path | None, params: "Params", scratch: Path, data_docs: Path | None = None
 ) -> dict[str, Path]:
     """Check a release and its predecessor, ingested into `scratch` if need be. Returns their folders by name."""
-    from atomsense.quality.checks import enforce, run_suites
-    from atomsense.quality.suites import release_suites
+    from atomsense.pipeline.checks.running import enforce, run_suites
+    from atomsense.pipeline.checks.suites import release_suites
     from atomsense.release.ingest import ingest
     from atomsense.release.tables import KIND, Release
 

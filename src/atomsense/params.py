@@ -7,14 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from ruamel.yaml import YAML, YAMLError
 
 from atomsense.errors import InputError
-from atomsense.gate_settings import Gates
-from atomsense.groups.calibration import CalibrationSettings
 from atomsense.groups.evaluation import Slice
-from atomsense.groups.network_settings import NetworkSettings
-from atomsense.groups.sampling import Sampling
-from atomsense.groups.waterfall import WaterfallSettings
+from atomsense.groups.paper.calibration import CalibrationSettings
+from atomsense.groups.paper.settings import NetworkSettings
+from atomsense.groups.paper.waterfall import WaterfallSettings
+from atomsense.learning.splits import Sampling
 from atomsense.opendata.abstracts import OPEN_MEDLINE
-from atomsense.quality.limits import Limits
+from atomsense.pipeline.checks.settings import Limits
+from atomsense.pipeline.promotion.settings import Gates
 from atomsense.release.ingest import Filters
 from atomsense.senses.settings import PageRankSettings
 

@@ -9,8 +9,8 @@ import pytest
 from atomsense.concepts.evaluation import summarise, with_earlier_concepts
 from atomsense.concepts.scorer import METHODS
 from atomsense.concepts.strings import normalised, spelling_vectors
-from atomsense.groups import pools
-from atomsense.groups.terms import tidy
+from atomsense.learning import pools
+from atomsense.learning.terms import tidy
 from atomsense.release.ingest import Filters, ingest
 
 ADDED = ["suggested_concept", "suggested_name", "concept_confidence", "candidates"]

@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from atomsense.groups.calibration import Calibration, CalibrationSettings
 from atomsense.groups.methods import Method
-from atomsense.groups.waterfall import GROUNDS
+from atomsense.groups.paper.calibration import Calibration, CalibrationSettings
+from atomsense.groups.paper.waterfall import GROUNDS
 
 STEP_GROUNDS = pl.col("step").replace_strict({1: "source", 3: "name", 4: "trigram", 6: "n-grams"}).cast(GROUNDS)
 COLUMNS = ["step", "delta", "agree", "waterfall_right", "network_right", "atoms", "imitated"]

@@ -5,12 +5,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from atomsense.groups import answering, pools
+from atomsense.groups import answering
 from atomsense.groups.answering import answered_in_chunks
-from atomsense.groups.fusion.training import WEIGHT, with_one_type
+from atomsense.groups.fused.training import WEIGHT, with_one_type
 from atomsense.groups.methods import Method
-from atomsense.groups.pools import Pools
-from atomsense.groups.sampling import evening_rates
+from atomsense.learning import pools
+from atomsense.learning.pools import Pools
+from atomsense.learning.splits import evening_rates
 from atomsense.release.semantic_types import GROUP_OF_TYPE
 
 

@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 from torch import nn
 
-from atomsense.groups import network
-from atomsense.groups.classifier import Examples
-from atomsense.groups.network_settings import NetworkSettings
+from atomsense.groups.paper import network
+from atomsense.groups.paper.classifier import Examples
+from atomsense.groups.paper.settings import NetworkSettings
 from atomsense.groups.tuning import tune
 
 SMALL = NetworkSettings(hidden=16, epochs=2, learning_rate=0.01)

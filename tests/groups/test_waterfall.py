@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from atomsense.groups import counts
-from atomsense.groups.terms import tidy
-from atomsense.groups.waterfall import MinSupport, Waterfall, WaterfallSettings, fit_waterfall
+from atomsense.groups.paper.waterfall import MinSupport, Waterfall, WaterfallSettings, fit_waterfall
+from atomsense.learning.terms import tidy
 
 TRAINING = [
     ("RX", None, "aspirin", "CHEM"),

@@ -7,7 +7,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from atomsense.senses import choices, pagerank
+from atomsense.senses import choices
+from atomsense.senses.paper import pagerank
 from atomsense.senses.requests import read_requests
 
 NODES = 30

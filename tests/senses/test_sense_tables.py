@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 from scipy.stats import bootstrap
 
-from atomsense.metrics import bootstrap_interval
-from atomsense.report.sense_tables import by_method, by_term, top_terms
+from atomsense.learning.metrics import bootstrap_interval
+from atomsense.pipeline.report.sense_tables import by_method, by_term, top_terms
 
 SET = {"benchmark": "b", "part": "reporting"}
 INSTANCES = pl.DataFrame(

@@ -8,7 +8,7 @@ import pytest
 
 import atomsense
 from atomsense import InputError
-from atomsense.embeddings.encoders import Encoders
+from atomsense.encoders.encoders import Encoders
 from atomsense.release.tables import Release
 
 STORED = Path(__file__).parent / "format1"

@@ -33,7 +33,7 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Print the 
 @app.command(hidden=True)
 def stage(name: str, release: Annotated[str | None, typer.Argument()] = None) -> None:
     """Run one stage of dvc.yaml."""
-    from atomsense import stages
+    from atomsense.pipeline import stages
 
     stages.run(name, *filter(None, [release]))
 

@@ -15,8 +15,8 @@ from atomsense.cli.inputs import file_or_stdin
 from atomsense.cli.options import Format, Model, Out, ParamsFile, Release, settings
 from atomsense.errors import InputError
 from atomsense.groups.methods import AUDIT_CONFIDENCE, DEFAULT_METHOD, MIN_CONFIDENCE, Method
-from atomsense.kinds import GROUPS_MODEL
-from atomsense.progress import counted, notice
+from atomsense.runtime.kinds import GROUPS_MODEL
+from atomsense.runtime.progress import counted, notice
 
 if TYPE_CHECKING:
     import polars as pl

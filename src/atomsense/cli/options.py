@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from atomsense.locations import project_root
+from atomsense.runtime.locations import project_root
 
 if TYPE_CHECKING:
     from atomsense.params import Params

@@ -6,10 +6,10 @@ from typer import Argument, Exit, Option
 
 from atomsense.cli.options import Format, ParamsFile, settings
 from atomsense.errors import InputError
-from atomsense.kinds import MODEL_KINDS
+from atomsense.runtime.kinds import MODEL_KINDS
 
 if TYPE_CHECKING:
-    from atomsense.promotion.gates import Verdict
+    from atomsense.pipeline.promotion.gates import Verdict
 
 Name = Annotated[Literal["semantic-groups", "word-senses"], Argument(help="The registered model.")]
 LISTED_TAGS = ("release", "sample", "accuracy", "calibration_error", "validation_accuracy", "verdict", "dvc_experiment")
@@ -26,7 +26,7 @@ def promote(
     """Make a version the champion, if it passes the gates. A refusal exits with status 1."""
     if force != bool(reason and reason.strip()):
         raise InputError("--force and --reason go together.")
-    from atomsense.promotion import champion
+    from atomsense.pipeline.promotion import champion
 
     verdict, candidate, rival = champion.assess(name, version, settings(params).gates)
     _show(verdict)
@@ -41,7 +41,7 @@ def promote(
 
 def rollback(name: Name = "semantic-groups") -> None:
     """Restore the previous champion."""
-    from atomsense.promotion import champion
+    from atomsense.pipeline.promotion import champion
 
     restored, replaced = champion.rollback(name)
     print(f"{name} {restored} is @champion again, in place of {replaced}.")
@@ -55,7 +55,7 @@ def models(
     import polars as pl
 
     from atomsense.formats.results import check_destination, write_results
-    from atomsense.tracking import registry
+    from atomsense.pipeline.tracking import registry
 
     format, rows = check_destination(None, format), []
     for model in [name] if name else MODEL_KINDS:

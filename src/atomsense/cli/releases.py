@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from atomsense.cli.options import ParamsFile, Previous, Release, settings
-from atomsense.progress import notice
+from atomsense.runtime.progress import notice
 
 
 def ingest(
@@ -30,7 +30,7 @@ def validate(
 ) -> None:
     """Check a release. A hard failure exits with status 1; drift is only reported."""
     from atomsense import api
-    from atomsense.storage import require_replaceable
+    from atomsense.runtime.storage import require_replaceable
 
     if data_docs:
         require_replaceable(data_docs, "Data Docs")
@@ -60,7 +60,7 @@ def train(
 
 def init(folder: Annotated[Path, Argument(help="Where to make it.")]) -> None:
     """Make a DVC project that is ready for `dvc repro`."""
-    from atomsense.scaffold import create_project
+    from atomsense.pipeline.scaffold import create_project
 
     create_project(folder)
     notice(f"Made {folder}. List your releases in its params.yaml, or keep the open ones, and run `dvc repro` there.")

@@ -11,8 +11,8 @@ from typer import Argument, Option
 from atomsense.cli.inputs import file_or_stdin
 from atomsense.cli.options import Format, Model, Out, ParamsFile, settings
 from atomsense.errors import InputError
-from atomsense.kinds import SENSES_MODEL
-from atomsense.progress import counted, notice
+from atomsense.runtime.kinds import SENSES_MODEL
+from atomsense.runtime.progress import counted, notice
 from atomsense.senses.methods import DEFAULT_METHOD, Method
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ def annotate(
     from atomsense.api import load_senses, locate
     from atomsense.formats.documents import Document, in_batches, read_documents
     from atomsense.formats.results import check_destination, destination, write_results
-    from atomsense.report.highlights import highlighted
     from atomsense.senses.corpus import annotate_folder
+    from atomsense.senses.display.highlights import highlighted
 
     if text is not None and input:
         raise InputError("Give a text or --input, but not both.")
@@ -91,7 +91,7 @@ def disambiguate(
                     if row["concept"] is None:
                         notice(f"{input or 'stdin'}, row {number}: {row['evidence'].removeprefix(ERROR)}")
                     elif explain and number <= MOST_DRAWINGS:
-                        from atomsense.report.explanation import draw, subgraph
+                        from atomsense.senses.display.explanation import draw, subgraph
 
                         graph = subgraph(senses, row, row["concept"], method, relations or [])
                         title = f"{row['concept']} by {method}, confidence {row['confidence']:.2f}: {row['evidence']}"

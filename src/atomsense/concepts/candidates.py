@@ -11,8 +11,8 @@ from rapidfuzz.process import cpdist
 
 from atomsense.concepts.catalogue import Catalogue
 from atomsense.concepts.strings import words
-from atomsense.groups.pools import Pools
-from atomsense.groups.ranker import Features
+from atomsense.learning.pools import Pools
+from atomsense.learning.ranker import Features
 from atomsense.release.semantic_types import GROUPS
 
 MOST, LONGEST, MOST_ATOMS = 16, 200, 100  # candidates, characters compared, and atoms read of a concept

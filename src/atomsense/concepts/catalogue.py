@@ -12,16 +12,16 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from atomsense.concepts.strings import normalised, spelling_vectors
-from atomsense.embeddings.index import VectorIndex
-from atomsense.embeddings.store import Embedder
+from atomsense.encoders.index import VectorIndex
+from atomsense.encoders.store import Embedder
 from atomsense.groups.counts import FEATURES
-from atomsense.groups.terms import tidy
-from atomsense.hashing import Hashes, Places
-from atomsense.locations import cache
-from atomsense.mapped import read_mapped, write_mapped
-from atomsense.progress import notice
+from atomsense.learning.terms import tidy
 from atomsense.release.tables import Release
-from atomsense.storage import digest, kind_of, read_manifest, stored
+from atomsense.runtime.locations import cache
+from atomsense.runtime.mapped import read_mapped, write_mapped
+from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import digest, kind_of, read_manifest, stored
+from atomsense.text.hashing import Hashes, Places
 
 KIND, LAYOUT = "catalogue", 1  # a catalogue is only a cache, so another layout is built anew
 ATOMS_AT_ONCE, MOST_MATCHES, NEIGHBOURS = 100_000, 50, 24

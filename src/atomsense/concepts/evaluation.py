@@ -8,8 +8,8 @@ import polars as pl
 from atomsense.concepts.candidates import Candidates
 from atomsense.concepts.catalogue import Catalogue
 from atomsense.concepts.scorer import METHODS, SUGGEST, UNGROUPED, Scorer
-from atomsense.groups.pools import Pools
-from atomsense.metrics import calibration_error
+from atomsense.learning.metrics import calibration_error
+from atomsense.learning.pools import Pools
 from atomsense.release.tables import Release
 
 

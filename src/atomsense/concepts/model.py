@@ -10,7 +10,7 @@ import polars as pl
 from atomsense.groups.answering import Answerer, answered
 from atomsense.groups.methods import AUDIT_CONFIDENCE, MIN_CONFIDENCE, Method
 from atomsense.groups.model import COLUMNS, GroupModel
-from atomsense.groups.pools import Pools
+from atomsense.learning.pools import Pools
 from atomsense.release.opening import opened
 from atomsense.release.tables import Release
 

@@ -9,9 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.concepts.candidates import FEATURES, GROUP_FEATURES, Candidates
-from atomsense.groups.ranker import Features, Ranker
-from atomsense.metrics import reported
-from atomsense.storage import read_manifest, stored
+from atomsense.learning.metrics import reported
+from atomsense.learning.ranker import Features, Ranker
+from atomsense.runtime.storage import read_manifest, stored
 
 KIND = "concept scorer"
 METHODS = SUGGEST, UNGROUPED, EDITORS, NEAREST = (

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.hashing import Hashes, Places, character_ngrams, hashes
+from atomsense.text.hashing import Hashes, Places, character_ngrams, hashes
 
 STOP_WORDS = ["", "of", "and", "with", "for", "to", "in", "by", "on", "the"]
 SIGNS = {"'s ": " ", "\u2019s ": " ", ", nos ": " ", "+": " + "}

@@ -8,10 +8,10 @@ import polars as pl
 from atomsense.concepts.catalogue import Catalogue
 from atomsense.concepts.evaluation import candidates_of, with_earlier_concepts
 from atomsense.concepts.scorer import Scorer
-from atomsense.draws import draw
-from atomsense.embeddings.encoders import Encoders
-from atomsense.groups.fusion.training import REAL_PAIR
+from atomsense.encoders.encoders import Encoders
+from atomsense.groups.fused.training import REAL_PAIR
 from atomsense.groups.study import Study
+from atomsense.text.draws import draw
 
 RARE_VIEW = 0.25  # the weight of an atom when it is shown again as if from a new source, or without its synonyms
 KNOWN_NAMES = 0.2  # users' bare names are often in the release, so this share is also shown to the whole of it

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from atomsense.errors import InputError
 from atomsense.formats.documents import SUFFIXES
-from atomsense.storage import staged
+from atomsense.runtime.storage import staged
 
 Chunks = Iterable[pl.DataFrame]
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.

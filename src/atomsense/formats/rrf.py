@@ -12,7 +12,7 @@ import polars as pl
 
 from atomsense.errors import InputError
 from atomsense.formats.packing import DamagedPart, PackedFile, is_web_page
-from atomsense.progress import progress
+from atomsense.runtime.progress import progress
 
 _LAYOUTS = {
     "MRCONSO": "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF",

@@ -10,7 +10,7 @@ import polars as pl
 
 from atomsense.errors import InputError
 from atomsense.formats.text import open_text
-from atomsense.progress import notice
+from atomsense.runtime.progress import notice
 
 INSTANCE: dict[str, Any] = {
     "term": pl.String,

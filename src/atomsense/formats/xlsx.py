@@ -16,7 +16,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from atomsense.errors import InputError
 from atomsense.formats.headers import HEADER_WITHIN_ROWS, column_names, is_header, no_name_column
-from atomsense.progress import notice
+from atomsense.runtime.progress import notice
 
 MAX_ROWS = 1_048_576
 

@@ -13,11 +13,11 @@ from typing import IO, Any
 
 import polars as pl
 
+from atomsense.formats.frames import as_frame, extended
 from atomsense.formats.headers import FIELDS, find_fields
-from atomsense.groups.pools import POOL, Pools
-from atomsense.groups.terms import tidy
-from atomsense.progress import progress
-from atomsense.tables import as_frame, extended
+from atomsense.learning.pools import POOL, Pools
+from atomsense.learning.terms import tidy
+from atomsense.runtime.progress import progress
 
 ROWS_IN_MEMORY = 40_000
 Answerer = Callable[[pl.DataFrame, Pools], pl.DataFrame]

@@ -10,19 +10,19 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from atomsense.draws import draw
 from atomsense.errors import InputError
 from atomsense.formats.headers import FIELDS
-from atomsense.groups.fusion.evidence import POOLED, Evidence
-from atomsense.groups.fusion.lexical import LexicalExperts
-from atomsense.groups.pools import Pools
-from atomsense.groups.ranker import Ranker
-from atomsense.groups.sampling import Sampling, evening_rates
-from atomsense.groups.terms import tidy
-from atomsense.metrics import reported
-from atomsense.progress import progress
+from atomsense.groups.fused.evidence import POOLED, Evidence
+from atomsense.groups.fused.lexical import LexicalExperts
+from atomsense.learning.metrics import reported
+from atomsense.learning.pools import Pools
+from atomsense.learning.ranker import Ranker
+from atomsense.learning.splits import Sampling, evening_rates
+from atomsense.learning.terms import tidy
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, group_numbers
 from atomsense.release.tables import Release
+from atomsense.runtime.progress import progress
+from atomsense.text.draws import draw
 
 FOLDS, LESSONS, FEWEST_CONCEPTS = 5, 150_000, 20
 NGRAM_SAMPLE = 0.05  # as in the default run

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from atomsense.draws import draw
 from atomsense.groups.audit import TYPE_OF_GROUP, second_opinions, suspects
 from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.release.semantic_types import GROUPS, group_numbers
+from atomsense.text.draws import draw
 
 PLANTED, PRECISION = 0.01, 0.9
 

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from atomsense.hashing import Hashes, Places, hashes, word_ngrams
+from atomsense.text.hashing import Hashes, Places, hashes, word_ngrams
 
 ATOMS_AT_ONCE = 250_000
 LABEL_BITS = np.uint64(0xFF)

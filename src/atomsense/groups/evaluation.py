@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from atomsense.groups.calibration import Calibration
 from atomsense.groups.methods import PAPER_METHODS, Method
-from atomsense.metrics import calibration_error, macro_f1
+from atomsense.groups.paper.calibration import Calibration
+from atomsense.learning.metrics import calibration_error, macro_f1
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,21 @@ from typing import Any
 
 import polars as pl
 
-from atomsense.embeddings.encoders import Encoders
+from atomsense.encoders.encoders import Encoders
 from atomsense.errors import InputError
 from atomsense.groups.answering import Answerer, answered
-from atomsense.groups.calibration import Calibration
-from atomsense.groups.classifier import Classifier
 from atomsense.groups.evaluation import judged, with_fused
-from atomsense.groups.fusion.model import Fusion
+from atomsense.groups.fused.model import Fusion
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE, Method
-from atomsense.groups.opinions import Panel
-from atomsense.groups.pools import Pools
-from atomsense.groups.waterfall import Waterfall
-from atomsense.kinds import GROUPS_MODEL, MODEL_KINDS
-from atomsense.metrics import reported
+from atomsense.groups.paper.calibration import Calibration
+from atomsense.groups.paper.classifier import Classifier
+from atomsense.groups.paper.panel import Panel
+from atomsense.groups.paper.waterfall import Waterfall
+from atomsense.learning.metrics import reported
+from atomsense.learning.pools import Pools
 from atomsense.release.semantic_types import TYPE_NAMES
-from atomsense.storage import read_manifest
+from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS
+from atomsense.runtime.storage import read_manifest
 
 COLUMNS = ("predicted_group", "confidence", "predicted_type", "type_confidence", "needs_review", "evidence")
 

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from atomsense.groups.counts import Table
-from atomsense.hashing import hashes
 from atomsense.release.semantic_types import GROUPS
+from atomsense.text.hashing import hashes
 
 LETTERS = 27  # a to z, and the edge of a word
 MOST_READ = 300_000

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from atomsense.embeddings.encoders import Encoders, embed
+from atomsense.encoders.encoders import Encoders, embed
 from atomsense.errors import InputError
 from atomsense.formats.documents import SUFFIXES, read_documents
-from atomsense.groups.calibration import Calibration, CalibrationSettings, read_tally, save_calibration, tally
 from atomsense.groups.evaluation import cross_fitted, summarise, with_fused
-from atomsense.groups.network_settings import NetworkSettings
-from atomsense.groups.sampling import Sampling
-from atomsense.groups.terms import tidy
-from atomsense.groups.waterfall import Waterfall, WaterfallSettings, fit_waterfall
-from atomsense.locations import cache
+from atomsense.groups.paper.calibration import Calibration, CalibrationSettings, read_tally, save_calibration, tally
+from atomsense.groups.paper.settings import NetworkSettings
+from atomsense.groups.paper.waterfall import Waterfall, WaterfallSettings, fit_waterfall
+from atomsense.learning.splits import Sampling
+from atomsense.learning.terms import tidy
 from atomsense.opendata.abstracts import corpus_path
 from atomsense.release.tables import Release
-from atomsense.storage import MANIFEST, read_json, staged, stored
+from atomsense.runtime.locations import cache
+from atomsense.runtime.storage import MANIFEST, read_json, staged, stored
 
 if TYPE_CHECKING:
-    from atomsense.groups.classifier import Examples
-    from atomsense.groups.fusion.training import Training
-    from atomsense.groups.opinions import Panel
+    from atomsense.groups.fused.training import Training
+    from atomsense.groups.paper.classifier import Examples
+    from atomsense.groups.paper.panel import Panel
 
 # Each part is fitted on the whole release, and again without the atoms that imitate a next release.
 WHOLE, IMITATION = "whole", "imitation"
@@ -80,8 +80,8 @@ class Study:
 
     def prepare_words(self, source: str) -> None:
         """Convert a .bin file of word vectors, or train them on a text and the earliest release's names."""
-        from atomsense.embeddings.word_files import convert_words
-        from atomsense.embeddings.word_training import train_words
+        from atomsense.encoders.word_files import convert_words
+        from atomsense.encoders.word_training import train_words
 
         path = corpus_path(source)
         if not (path.is_dir() or path.name.lower().endswith(SUFFIXES)):
@@ -110,7 +110,7 @@ class Study:
 
     def tuning_data(self) -> tuple["Examples", pl.Series]:
         """Of the earliest release, since every later one is a test set."""
-        from atomsense.groups.classifier import Examples
+        from atomsense.groups.paper.classifier import Examples
 
         atoms = self.sampling.for_training(self.atoms(self.earliest))
         in_validation = self.sampling.in_validation(atoms)
@@ -121,7 +121,7 @@ class Study:
     def fit_network(
         self, name: str, settings: NetworkSettings, log: Callable[[dict[str, float], int], None] = lambda *_: None
     ) -> None:
-        from atomsense.groups.classifier import Examples, fit_classifier
+        from atomsense.groups.paper.classifier import Examples, fit_classifier
 
         atoms, encoders = self.atoms(name), Encoders.open(self.encoders, self.embeddings(name))
         sample = self.sampling.for_training(atoms.with_columns(held_out=self.sampling.imitated_new(atoms)))
@@ -157,8 +157,8 @@ class Study:
 
     def fusion_training(self, name: str) -> "Training":
         """Its lessons come from imitations of the release, and from the pair that ends in it."""
-        from atomsense.groups.fusion.model import Fusion
-        from atomsense.groups.fusion.training import REAL_PAIR, Exam, Training
+        from atomsense.groups.fused.model import Fusion
+        from atomsense.groups.fused.training import REAL_PAIR, Exam, Training
 
         encoders, previous, pair = Encoders.open(self.encoders, self.embeddings(name)), self.previous(name), None
         if previous and len(new := self.new_atoms(name)):
@@ -167,7 +167,7 @@ class Study:
         return Training(self.atoms(name), encoders, self.sampling, pair)
 
     def fuse(self, name: str) -> None:
-        from atomsense.groups.fusion.model import KIND
+        from atomsense.groups.fused.model import KIND
 
         training = self.fusion_training(name)
         with stored(self.fused(name), KIND) as (folder, _):
@@ -213,8 +213,8 @@ class Study:
         return self.sampling.for_testing(atoms.filter(self.sampling.imitated_new(atoms)))
 
     def _panel(self, name: str, variant: str, embedded: str) -> "Panel":
-        from atomsense.groups.classifier import Classifier
-        from atomsense.groups.opinions import Panel
+        from atomsense.groups.paper.classifier import Classifier
+        from atomsense.groups.paper.panel import Panel
 
         return Panel(
             Waterfall(self.fitted(name, "waterfall") / variant),

@@ -15,11 +15,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
-from atomsense.cluster import spread, workers
-from atomsense.groups import network
-from atomsense.groups.classifier import Examples
-from atomsense.groups.network_settings import NetworkSettings
-from atomsense.progress import notice
+from atomsense.groups.paper import network
+from atomsense.groups.paper.classifier import Examples
+from atomsense.groups.paper.settings import NetworkSettings
+from atomsense.runtime.cluster import spread, workers
+from atomsense.runtime.progress import notice
 
 SPACE: dict[str, BaseDistribution] = {
     "learning_rate": FloatDistribution(3e-4, 2e-2, log=True),

@@ -7,10 +7,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from atomsense.formats.medline import read_citations
-from atomsense.locations import downloads
 from atomsense.opendata.wheels import MEDLINE
-from atomsense.progress import progress
-from atomsense.storage import staged
+from atomsense.runtime.locations import downloads
+from atomsense.runtime.progress import progress
+from atomsense.runtime.storage import staged
 
 OPEN_MEDLINE = "open-medline"
 FILES = ("data/pubmed20n0014.xml.gz", "data/pubmed21n1298.xml.gz")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from atomsense.draws import draw
 from atomsense.formats.documents import Document, in_batches
 from atomsense.formats.wsd import INSTANCE
-from atomsense.senses.abbreviations import definitions, uses
 from atomsense.senses.index import Index
+from atomsense.senses.tagger.abbreviations import definitions, uses
+from atomsense.text.draws import draw
 
 MIN_ABSTRACTS, MAX_ABSTRACTS = 2, 100  # for each sense
 

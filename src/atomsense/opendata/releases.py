@@ -14,9 +14,9 @@ from atomsense.opendata import wheels
 from atomsense.opendata.labels import derive_types
 from atomsense.opendata.merging import merge
 from atomsense.opendata.vocabularies import VOCABULARIES, Record, Records, read_mesh, read_records
-from atomsense.progress import notice
 from atomsense.release.semantic_types import TYPE_NAMES
-from atomsense.storage import staged
+from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import staged
 
 # This snapshot does not say what its supplementary records map to, so their labels come from the next one.
 LABELS_BORROWED_FROM = {"open2020": "open2021"}

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from atomsense.errors import InputError
-from atomsense.locations import downloads
-from atomsense.progress import notice
-from atomsense.storage import file_digest
+from atomsense.runtime.locations import downloads
+from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import file_digest
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from typing import Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from atomsense.draws import draw
 from atomsense.errors import InputError
 from atomsense.formats import rrf
 from atomsense.formats.packing import PackedFile, open_release
-from atomsense.progress import notice
 from atomsense.release.hierarchy import Hierarchy, count_paths
 from atomsense.release.semantic_types import GROUP_OF_TYPE
 from atomsense.release.tables import KIND, Release
-from atomsense.storage import stored
+from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import stored
+from atomsense.text.draws import draw
 
 OPTIONAL_FILES = {
     "MRHIER": "atoms have no second-top node",

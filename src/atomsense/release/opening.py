@@ -7,7 +7,7 @@ from pathlib import Path
 
 from atomsense.release.ingest import Filters, ingest
 from atomsense.release.tables import KIND, Release
-from atomsense.storage import kind_of
+from atomsense.runtime.storage import kind_of
 
 
 @contextmanager

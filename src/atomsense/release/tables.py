@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from atomsense.storage import read_manifest
+from atomsense.runtime.storage import read_manifest
 
 KIND = "release"
 

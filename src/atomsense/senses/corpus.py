@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from atomsense.cluster import spread
 from atomsense.formats.documents import document_files, in_batches, read_file
+from atomsense.runtime.cluster import spread
 
 if TYPE_CHECKING:
     from atomsense.senses.model import SenseModel

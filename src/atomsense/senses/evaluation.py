@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from atomsense.lookup import positions
-from atomsense.progress import progress
+from atomsense.runtime.lookup import positions
+from atomsense.runtime.progress import progress
 from atomsense.senses import choices
 from atomsense.senses.index import Index
 from atomsense.senses.methods import SUBSETS, Method

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from atomsense.senses import pagerank, similarity
 from atomsense.senses.concepts import Indices
+from atomsense.senses.context import similarity
 from atomsense.senses.methods import SUBSETS, Method
+from atomsense.senses.paper import pagerank
 from atomsense.senses.signals import QUICK, Signals, Weights
-from atomsense.senses.tokens import PAUSE_KEY, STOP_WORDS
+from atomsense.senses.tagger.tokens import PAUSE_KEY, STOP_WORDS
 
 CUES = 4
 QUOTED = 60  # characters on each side

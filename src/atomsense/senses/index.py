@@ -4,13 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
-from atomsense.mapped import read_mapped, write_mapped
 from atomsense.release.tables import Release
+from atomsense.runtime.mapped import read_mapped, write_mapped
+from atomsense.runtime.storage import read_manifest, stored
 from atomsense.senses.concepts import concept_table
 from atomsense.senses.graph import Graph, write_graph
-from atomsense.senses.lexicon import Lexicon, write_lexicon
-from atomsense.senses.tagger import Tagger
-from atomsense.storage import read_manifest, stored
+from atomsense.senses.tagger.lexicon import Lexicon, write_lexicon
+from atomsense.senses.tagger.tagger import Tagger
 
 KIND = "concept index"
 

@@ -10,9 +10,11 @@ import polars as pl
 
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
-from atomsense.kinds import MODEL_KINDS, SENSES_MODEL
-from atomsense.metrics import reported
+from atomsense.formats.frames import as_frame, extended, like_input, records
+from atomsense.learning.metrics import reported
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS
+from atomsense.runtime.kinds import MODEL_KINDS, SENSES_MODEL
+from atomsense.runtime.storage import read_manifest
 from atomsense.senses import choices, training
 from atomsense.senses.evidence import cues
 from atomsense.senses.index import Index
@@ -21,8 +23,6 @@ from atomsense.senses.questions import Questions
 from atomsense.senses.requests import read_requests
 from atomsense.senses.settings import PageRankSettings
 from atomsense.senses.signals import SURE, Knowledge, Signals
-from atomsense.storage import read_manifest
-from atomsense.tables import as_frame, extended, like_input, records
 
 ROWS_AT_ONCE = 1_000
 # Most close calls in running text are between near senses of words such as "time", so `annotate` settles those sooner.

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from atomsense.senses.abbreviations import uses
 from atomsense.senses.concepts import Indices
-from atomsense.senses.tagger import SPAN, Tagged, offsets, phrases_at
+from atomsense.senses.tagger.abbreviations import uses
+from atomsense.senses.tagger.tagger import SPAN, Tagged, offsets, phrases_at
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from atomsense.errors import InputError
-from atomsense.lookup import positions
-from atomsense.metrics import reported
+from atomsense.learning.metrics import reported
+from atomsense.runtime.lookup import positions
 from atomsense.senses.choices import Floats
 from atomsense.senses.index import Index
 from atomsense.senses.questions import Questions
-from atomsense.senses.tagger import PASSAGE, SPAN, phrases_at
+from atomsense.senses.tagger.tagger import PASSAGE, SPAN, phrases_at
 
 ERROR = "error: "
 

@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from atomsense.embeddings.transformer import TransformerEncoder
-from atomsense.senses import pagerank, similarity
-from atomsense.senses.bags import Bags, Vocabulary
+from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.senses.choices import Floats, highest, probabilities
-from atomsense.senses.cloze import Cloze
 from atomsense.senses.concepts import Indices
+from atomsense.senses.context import similarity
+from atomsense.senses.context.bags import Bags, Vocabulary
+from atomsense.senses.context.cloze import Cloze
+from atomsense.senses.context.profiles import Profiles
 from atomsense.senses.index import Index
 from atomsense.senses.methods import SUBSETS, Method
-from atomsense.senses.profiles import Profiles
+from atomsense.senses.paper import pagerank
+from atomsense.senses.paper.subsets import choose_subsets
 from atomsense.senses.questions import Questions
 from atomsense.senses.settings import PageRankSettings
-from atomsense.senses.subsets import choose_subsets
 
 QUICK = "quick"  # the default method before it asks the graph and the encoder
 SURE = 0.8  # from this probability on, it does not ask them: on the tuning acronyms they then change next to nothing

@@ -7,10 +7,10 @@ from typing import Any
 
 from atomsense.formats.documents import Document, read_documents
 from atomsense.release.tables import Release
+from atomsense.runtime.storage import MANIFEST, read_json
 from atomsense.senses.index import Index, build_index
 from atomsense.senses.settings import PageRankSettings
 from atomsense.senses.training import learn_senses
-from atomsense.storage import MANIFEST, read_json
 
 
 @dataclass(frozen=True)

@@ -14,19 +14,19 @@ import polars as pl
 
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
-from atomsense.progress import notice, progress
-from atomsense.senses import subsets
-from atomsense.senses.bags import Bags, Vocabulary
+from atomsense.runtime.progress import notice, progress
+from atomsense.runtime.storage import stored
 from atomsense.senses.choices import fit_weights
-from atomsense.senses.cloze import COMMON, train_cloze
 from atomsense.senses.concepts import Indices
+from atomsense.senses.context.bags import Bags, Vocabulary
+from atomsense.senses.context.cloze import COMMON, train_cloze
+from atomsense.senses.context.profiles import write_profiles
 from atomsense.senses.index import Index
-from atomsense.senses.profiles import write_profiles
+from atomsense.senses.paper import subsets
 from atomsense.senses.questions import Questions
 from atomsense.senses.settings import PageRankSettings
 from atomsense.senses.signals import PRIOR_WEIGHTS, Knowledge, Signals, Weights
-from atomsense.senses.tagger import Tagged
-from atomsense.storage import stored
+from atomsense.senses.tagger.tagger import Tagged
 
 KIND = "sense knowledge"
 MAX_DOCUMENTS = 200_000  # every mention is held in memory while learning

@@ -1,0 +1,1 @@
+"""What the tasks share: splits, the ranker over candidates, and metrics."""

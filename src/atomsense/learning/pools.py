@@ -1,0 +1,51 @@
+"""Source synonyms: the terms that share a source and a source concept, and so a group and a concept."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from atomsense.text.hashing import Places
+
+ROWS_AT_ONCE = 20_000
+# A source concept with more names than this is a placeholder, such as NOCODE, and its terms stand alone.
+MOST_SYNONYMS = 2_000
+POOL = pl.concat_str(pl.col("source").fill_null(""), "source_concept", separator="|")
+
+
+class Pools:
+    """A number for each term, counted from 0 and shared by its synonyms."""
+
+    def __init__(self, numbers: Places) -> None:
+        self.numbers, sizes = numbers, np.bincount(numbers)
+        self.sizes = sizes[numbers]
+        shares = (1 / self.sizes).astype(np.float32)
+        self._means = csr_array((shares, (numbers, np.arange(len(numbers)))), (len(sizes), len(numbers)))
+
+    @classmethod
+    def of(cls, terms: pl.DataFrame) -> Self:
+        keyed = terms.select(pool=POOL).with_row_index("row")
+        pooled = pl.col("pool").is_not_null() & (pl.len().over("pool") <= MOST_SYNONYMS)
+        first = pl.when(pooled).then(pl.min("row").over("pool")).otherwise("row")
+        return cls(keyed.select(first.rank("dense").cast(pl.Int64) - 1).to_series().to_numpy())
+
+    @classmethod
+    def apart(cls, terms: pl.DataFrame) -> Self:
+        return cls(np.arange(len(terms)))
+
+    def mean(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each term, the mean over its synonyms and itself."""
+        return np.asarray((self._means @ values)[self.numbers])
+
+    def chunks(self) -> Iterator[Places]:
+        """The rows, a few thousand at a time, without parting any pool."""
+        order = self.numbers.argsort(kind="stable")
+        numbers = self.numbers[order]
+        cuts = np.unique(numbers.searchsorted(numbers[ROWS_AT_ONCE::ROWS_AT_ONCE]))
+        return iter(np.split(order, cuts[cuts > 0]))
+
+    def within(self, rows: Places) -> Self:
+        return type(self)(np.unique(self.numbers[rows], return_inverse=True)[1])

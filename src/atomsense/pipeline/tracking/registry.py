@@ -1,0 +1,86 @@
+"""Registered versions, found by the hash of their content so that none is registered twice."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from atomsense.errors import InputError
+from atomsense.pipeline.tracking.runs import Run, dvc_experiment
+from atomsense.pipeline.tracking.store import connect
+from atomsense.runtime.progress import notice
+
+CHAMPION, CHALLENGER = "champion", "challenger"
+
+
+def find(name: str, content: str) -> ModelVersion | None:
+    found = connect().search_model_versions(f"name = '{name}' and tags.content = '{content}'")
+    return found[0] if found else None
+
+
+def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) -> ModelVersion:
+    """Register a logged model. The version and its tags appear in one step, after its files."""
+    client = connect()
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name)
+    tags = {**tags, "content": content, "dvc_experiment": dvc_experiment()}
+    texts = {key: str(value) for key, value in tags.items() if value is not None}
+    return client.create_model_version(name, uri, run.id, texts, model_id=uri.removeprefix("models:/"))
+
+
+def uri_of(version: ModelVersion) -> str:
+    return f"models:/{version.name}/{version.version}"
+
+
+def versions(name: str) -> list[ModelVersion]:
+    return sorted(connect().search_model_versions(f"name = '{name}'"), key=lambda version: int(version.version))
+
+
+def version(name: str, number: int | str) -> ModelVersion:
+    try:
+        return connect().get_model_version(name, str(number))
+    except MlflowException as error:
+        raise InputError(f"{name} has no version {number}. `atomsense models` lists them.") from error
+
+
+def tag(version: ModelVersion, tags: Mapping[str, Any]) -> None:
+    for key, value in tags.items():
+        connect().set_model_version_tag(version.name, str(version.version), key, str(value))
+
+
+def point(alias: str, version: ModelVersion) -> None:
+    connect().set_registered_model_alias(version.name, alias, str(version.version))
+
+
+def aliases(name: str) -> dict[str, str]:
+    registered = connect().search_registered_models(f"name = '{name}'")
+    return {alias: str(version) for alias, version in registered[0].aliases.items()} if registered else {}
+
+
+def nominate(version: ModelVersion) -> None:
+    """Make a version the challenger. An experiment never moves an alias."""
+    if not dvc_experiment() and aliases(version.name).get(CHALLENGER) != str(version.version):
+        point(CHALLENGER, version)
+        notice(f"{version.name} version {version.version} is now @{CHALLENGER}")
+
+
+def default_uri(name: str) -> str:
+    known = aliases(name)
+    if CHAMPION in known:
+        return f"models:/{name}@{CHAMPION}"
+    if CHALLENGER not in known:
+        raise InputError(f"No {name} model is registered yet. Run `dvc repro`, or name a model with --model.")
+    notice(f"{name} has no @{CHAMPION} yet, so @{CHALLENGER} (version {known[CHALLENGER]}) answers.")
+    return f"models:/{name}@{CHALLENGER}"
+
+
+def fetch(uri: str) -> Path:
+    """A local folder with the MLflow model. A local store's files are used where they lie."""
+    connect()
+    try:
+        return Path(mlflow.artifacts.download_artifacts(uri))
+    except MlflowException as error:
+        raise InputError(f"{uri}: cannot be loaded. {error.message}") from error

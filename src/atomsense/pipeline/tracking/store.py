@@ -1,0 +1,110 @@
+"""The MLflow store: SQLite in the project's folder, or whatever `MLFLOW_TRACKING_URI` names."""
+
+import logging
+import os
+import sqlite3
+import warnings
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import mlflow
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from atomsense.errors import InputError
+from atomsense.runtime import locations
+from atomsense.runtime.storage import staged
+
+DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
+# Where MLflow keeps the absolute paths of artifacts.
+PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+)
+VARIABLE = "MLFLOW_TRACKING_URI"
+
+
+def connect() -> MlflowClient:
+    """Point MLflow at the store, and return a client of it."""
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    if not (server := os.environ.get(VARIABLE)):
+        mlflow.set_tracking_uri(_local_store(_root()))
+        os.environ.pop(VARIABLE, None)  # MLflow has just set it, and child processes would take it for the user's
+    return _client(server or mlflow.get_tracking_uri())
+
+
+@cache
+def _client(uri: str) -> MlflowClient:
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default waits minutes for a wrong address
+    warnings.filterwarnings("ignore", ".*An input example was not provided")  # it would only infer a signature
+    try:
+        client = MlflowClient(uri)
+        client.search_experiments(max_results=1)
+    except MlflowException as error:
+        raise InputError(f"The MLflow store cannot be reached; check {VARIABLE}. {error.message[:300]}") from error
+    return client
+
+
+@cache
+def _local_store(root: Path) -> str:
+    database = root / DATABASE
+    with lock("store"):
+        if not database.exists():
+            _create(database)
+        _follow_move(database)
+    return f"sqlite:///{database}"
+
+
+def tracking_uri() -> str:
+    return str(connect().tracking_uri)
+
+
+def lock(name: str) -> FileLock:
+    """Keeps this machine's processes, such as queued experiments, from racing each other."""
+    return FileLock(locations.cache() / f"{name}.lock")
+
+
+def experiment_id(name: str) -> str:
+    client = connect()
+    with lock("store"):
+        if experiment := client.get_experiment_by_name(name):
+            if experiment.lifecycle_stage == "deleted":
+                client.restore_experiment(experiment.experiment_id)
+            return str(experiment.experiment_id)
+        location = None if os.environ.get(VARIABLE) else (_root() / ARTIFACTS / name).as_uri()
+        return client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
+
+
+def _root() -> Path:
+    if root := locations.project_root():
+        return root
+    raise InputError(
+        "There is no registry here. Run this inside a project, set MLFLOW_TRACKING_URI, or name a model folder."
+    )
+
+
+def _create(database: Path) -> None:
+    """A kill between two of MLflow's migrations would leave a database that it cannot open."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with staged(database) as draft:
+        SqlAlchemyStore(f"sqlite:///{draft}", (database.parent / ARTIFACTS).as_uri()).engine.dispose()
+
+
+def _follow_move(database: Path) -> None:
+    """Point the stored paths at this folder, if the project was renamed or copied."""
+    here = (database.parent / ARTIFACTS).as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as db, db:
+        stored = db.execute("SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%'")
+        for old in {location.rpartition("/")[0] for (location,) in stored} - {here}:
+            for table, column in PATH_COLUMNS if old.endswith(f"/{ARTIFACTS}") else ():
+                db.execute(
+                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:old) + 1) "
+                    f"WHERE instr({column}, :old || '/') = 1",
+                    {"here": here, "old": old},
+                )

@@ -1,0 +1,49 @@
+"""What a corpus's unambiguous mentions say of each concept: how common it is, and the words that go with it."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from atomsense.senses.concepts import Indices, all_names
+from atomsense.senses.context.bags import Bags, Vocabulary
+from atomsense.senses.index import Index
+from atomsense.senses.sparse import map_rows, row_products, save_rows, unit_rows
+
+PROFILE_WORDS = 500
+CONCEPTS_AT_ONCE = 2_000
+
+
+def write_profiles(bags: Bags, senses: Indices, concepts: int, folder: Path) -> Indices:
+    """A profile is the sum of the texts that mention the concept. Returns the number of those for each concept."""
+    mentioned = csr_array((np.ones(len(senses), bool), (senses, bags.text)), (concepts, bags.texts.shape[0]))
+    blocks = (mentioned[start : start + CONCEPTS_AT_ONCE] for start in range(0, concepts, CONCEPTS_AT_ONCE))
+    save_rows(vstack([_strongest(unit_rows(block @ bags.texts)) for block in blocks], "csr"), folder / "profiles")
+    frequency: Indices = np.diff(mentioned.indptr).astype(np.int64)
+    np.save(folder / "frequency.npy", frequency)
+    return frequency
+
+
+class Profiles:
+    def __init__(self, folder: Path, index: Index, vocabulary: Vocabulary) -> None:
+        self.frequency: Indices = np.load(folder / "frequency.npy", mmap_mode="r")
+        self._rows = map_rows(folder / "profiles", vocabulary.size)
+        self._index, self._vocabulary = index, vocabulary
+
+    def of(self, senses: Indices) -> csr_array:
+        """A concept that the corpus never mentions has its own names for a profile."""
+        names = self._vocabulary.weights(all_names(self._index.concepts[senses]))
+        return csr_array(self._rows[senses] + names.multiply((self.frequency[senses] == 0)[:, None]))
+
+    def similarity(self, bags: Bags, question: Indices, sense: Indices) -> NDArray[np.float64]:
+        distinct, which = np.unique(sense, return_inverse=True)
+        return row_products(unit_rows(bags.whole()), question, self.of(distinct), which)
+
+
+def _strongest(rows: csr_array) -> csr_array:
+    for row in np.flatnonzero(np.diff(rows.indptr) > PROFILE_WORDS):
+        weights = rows.data[rows.indptr[row] : rows.indptr[row + 1]]
+        weights[np.argpartition(weights, -PROFILE_WORDS)[:-PROFILE_WORDS]] = 0
+    rows.eliminate_zeros()
+    return rows

@@ -1,0 +1,1 @@
+"""Mentions and senses, drawn for people."""

@@ -1,0 +1,1 @@
+"""Find a release's names in running text."""

@@ -1,0 +1,1 @@
+"""The one normaliser and tokeniser, and hashing."""

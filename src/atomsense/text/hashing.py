@@ -1,0 +1,118 @@
+"""64-bit hashes of texts and of their n-grams. Stored models hold them, so they must never change."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from atomsense.runtime.compiling import compiled
+
+Hashes = NDArray[np.uint64]
+Places = NDArray[np.int64]
+SPACE = ord(" ")
+
+
+def hashes(texts: pl.Series) -> Hashes:
+    """One for each text. A null counts as empty."""
+    return _whole(*_as_bytes(texts))
+
+
+def word_ngrams(texts: pl.Series, length: int) -> tuple[Places, Places, Hashes]:
+    """Row, first word and hash of each distinct run of `length` words. The hash is that of the run as a text."""
+    return _word_ngrams(*_as_bytes(texts), length)
+
+
+def character_ngrams(texts: pl.Series, length: int) -> tuple[Places, Hashes]:
+    """Row and hash of every run of `length` bytes."""
+    return _character_ngrams(*_as_bytes(texts), length)
+
+
+def fasttext_ngrams(words: pl.Series, shortest: int, longest: int) -> tuple[Places, Places]:
+    """Row and fastText's own 32-bit hash of each character n-gram. gensim gives the same, a word at a time."""
+    return _fasttext_ngrams(*_as_bytes("<" + words + ">"), shortest, longest)
+
+
+def _as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], Places]:
+    """All texts end to end, and where each one starts and the last one ends."""
+    texts = texts.cast(pl.String).fill_null("")
+    edges = np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)]
+    return np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), edges
+
+
+@compiled
+def _hash(data: NDArray[np.uint8], start: int, end: int) -> np.uint64:
+    """FNV-1a, and then SplitMix64's finaliser, so that any bits serve as a bucket."""
+    bits = np.uint64(0xCBF29CE484222325)
+    for place in range(start, end):
+        bits = (bits ^ np.uint64(data[place])) * np.uint64(0x100000001B3)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@compiled
+def _whole(data: NDArray[np.uint8], edges: Places) -> Hashes:
+    found = np.empty(len(edges) - 1, np.uint64)
+    for row in range(len(found)):
+        found[row] = _hash(data, edges[row], edges[row + 1])
+    return found
+
+
+@compiled
+def _word_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[Places, Places, Hashes]:
+    most, longest = len(edges), 0
+    for byte in data:
+        most += byte == SPACE
+    for row in range(len(edges) - 1):
+        longest = max(longest, edges[row + 1] - edges[row])
+    slots = np.full(2 * longest + 2, -1)  # a hash table of places in `found`; those of earlier rows count as free
+    rows, firsts, found = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.uint64)
+    starts, size = np.empty(length, np.int64), 0
+    for row in range(len(edges) - 1):
+        start, end, words, own = edges[row], edges[row + 1], 0, size
+        for place in range(start + 1, end + 1):
+            if place < end and data[place] != SPACE:
+                continue
+            starts[words % length], start, words = start, place + 1, words + 1
+            if words >= length:
+                found[size], rows[size], firsts[size] = _hash(data, starts[words % length], place), row, words - length
+                slot = np.int64(found[size] >> np.uint64(32)) * len(slots) >> 32
+                while slots[slot] >= own and found[slots[slot]] != found[size]:
+                    slot = (slot + 1) % len(slots)
+                if slots[slot] < own:
+                    slots[slot], size = size, size + 1
+    return rows[:size], firsts[:size], found[:size]
+
+
+@compiled
+def _character_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[Places, Hashes]:
+    rows, found, size = np.empty(len(data), np.int64), np.empty(len(data), np.uint64), 0
+    for row in range(len(edges) - 1):
+        for start in range(edges[row], edges[row + 1] - length + 1):
+            rows[size], found[size] = row, _hash(data, start, start + length)
+            size += 1
+    return rows[:size], found[:size]
+
+
+@compiled
+def _fasttext_ngrams(data: NDArray[np.uint8], edges: Places, shortest: int, longest: int) -> tuple[Places, Places]:
+    most = len(data) * (longest - shortest + 1)
+    rows, found, size = np.empty(most, np.int64), np.empty(most, np.int64), 0
+    for row in range(len(edges) - 1):
+        first, end = edges[row], edges[row + 1]
+        for start in range(first, end):
+            bits, letters = np.int64(0x811C9DC5), 0
+            for place in range(start, start if _continues(data[start]) else end):
+                bits = ((bits ^ np.int64(np.int8(data[place]))) * 0x1000193) & 0xFFFFFFFF  # its bytes are signed
+                if place + 1 < end and _continues(data[place + 1]):
+                    continue
+                letters += 1
+                if letters >= shortest and (letters > 1 or first < start < end - 1):
+                    rows[size], found[size] = row, bits
+                    size += 1
+                if letters == longest:
+                    break
+    return rows[:size], found[:size]
+
+
+@compiled
+def _continues(byte: int) -> bool:
+    return byte & 0xC0 == 0x80
