@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit, softmax
 
-from atomsense.learning.ranker import Ranker
+from atomsense.learning.ranker import Ranker, RankerSettings
 
 
 def test_it_learns_the_true_chances_and_ignores_padding(tmp_path):
@@ -10,8 +10,8 @@ def test_it_learns_the_true_chances_and_ignores_padding(tmp_path):
     features[::2, 2] = np.nan
     truth = softmax(np.c_[np.nan_to_num(2 * features[..., 0], nan=-99), np.zeros(len(features))], 1)
     right = (truth.cumsum(1) > rng.random((len(truth), 1))).argmax(1)[:, None] == np.arange(3)
-    Ranker.fit(features, right, np.ones(len(right)), 0, several=False).save(tmp_path / "ranker")
-    chances = Ranker.open(tmp_path / "ranker").chances(features)
+    Ranker.fit(features, right, np.ones(len(right)), RankerSettings(), 0).save(tmp_path / "ranker")
+    chances = Ranker.open(tmp_path / "ranker").probabilities(features)
     assert np.abs(chances - truth[:, :3]).mean() < 0.02
     assert not chances[::2, 2].any()
 
@@ -20,5 +20,7 @@ def test_several_may_be_right_and_weights_move_the_odds():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(12_000, 1, 1)).astype(np.float32)
     right = rng.random((len(features), 1)) < expit(features[..., 0])
-    chances = Ranker.fit(features, right, np.where(right[:, 0], 4.0, 1.0), 0, several=True).chances(features, True)
+    chances = Ranker.fit(
+        features, right, np.where(right[:, 0], 4.0, 1.0), RankerSettings(), 0, several=True
+    ).probabilities(features, True)
     assert np.abs(chances - expit(features[..., 0] + np.log(4))).mean() < 0.02

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from atomsense.concepts.candidates import FEATURES, GROUP_FEATURES, Candidates
 from atomsense.learning.metrics import reported
-from atomsense.learning.ranker import Features, Ranker
+from atomsense.learning.ranker import Features, Ranker, RankerSettings
 from atomsense.runtime.storage import read_manifest, stored
 
 KIND = "concept scorer"
@@ -33,7 +33,9 @@ class Scorer:
 
     @classmethod
     def fit(cls, features: Features, right: NDArray[np.bool_], weights: NDArray[Any], seed: int, **known: Any) -> Self:
-        rankers = (Ranker.fit(part, right, weights, seed, several=False) for part in (features, _ungrouped(features)))
+        rankers = (
+            Ranker.fit(part, right, weights, RankerSettings(), seed) for part in (features, _ungrouped(features))
+        )
         cosines = np.nan_to_num(features[..., FEATURES.index("cosine")])
         nearest_right, none_right = right[np.arange(len(right)), cosines.argmax(1)], ~right.any(1)
         scores = [weights @ np.where(cosines.max(1) >= cut, nearest_right, none_right) for cut in THRESHOLDS]
@@ -66,7 +68,7 @@ class Scorer:
         )
         answers = _for_each_term(best, candidates.terms)
         return answers.with_columns(
-            reported(pl.col("concept_confidence").fill_null(1).clip(0, self.ranker.ceiling.item())),
+            reported(pl.col("concept_confidence").fill_null(1).clip(0, self.ranker.ceiling)),
             pl.col("candidates").fill_null([]),
         )
 
@@ -95,7 +97,9 @@ class Scorer:
         else:
             features = candidates.features()
             chances = (
-                self.ranker.chances(features) if method == SUGGEST else self.ungrouped.chances(_ungrouped(features))
+                self.ranker.probabilities(features)
+                if method == SUGGEST
+                else self.ungrouped.probabilities(_ungrouped(features))
             )
             table = table.with_columns(
                 score=chances[table["row"], table["place"]], new=1 - chances.sum(1)[table["row"]]

@@ -16,7 +16,7 @@ from atomsense.groups.fused.evidence import POOLED, Evidence
 from atomsense.groups.fused.lexical import LexicalExperts
 from atomsense.learning.metrics import reported
 from atomsense.learning.pools import Pools
-from atomsense.learning.ranker import Ranker
+from atomsense.learning.ranker import Ranker, RankerSettings
 from atomsense.learning.splits import Sampling, evening_rates
 from atomsense.learning.terms import tidy
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, group_numbers
@@ -58,8 +58,8 @@ def second_opinions(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
     first_half, chances = Sampling(1, seed).in_first_half(concepts).to_numpy(), np.zeros(candidates.shape)
     for half in (first_half, ~first_half):
         rows = taught & ~half
-        ranker = Ranker.fit(features[rows], right[rows], 1 / rates[rows], seed, several=False)
-        chances[half] = ranker.chances(features[half])
+        ranker = Ranker.fit(features[rows], right[rows], 1 / rates[rows], RankerSettings(), seed)
+        chances[half] = ranker.probabilities(features[half])
     best = chances.argmax(1)
     return concepts.select(
         "concept",

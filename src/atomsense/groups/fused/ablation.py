@@ -34,7 +34,7 @@ def ablate(lessons: Lessons, sampling: Sampling) -> pl.DataFrame:
             for half in (True, False):
                 own = first_half.eq_missing(half).to_numpy()
                 test = fewer[own]
-                chances = fewer[~own].ranker(sampling.seed).chances(test.features)
+                chances = fewer[~own].ranker(sampling.seed).probabilities(test.features)
                 of_right = np.where(test.right.any(1), (chances * test.right).sum(1), 1 - chances.sum(1))
                 right = test.right[np.arange(len(chances)), chances.argmax(1)]
                 judged.append(test.cases.with_columns(right=right, loss=-np.log(of_right + 1e-9)))

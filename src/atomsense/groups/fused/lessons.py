@@ -12,7 +12,7 @@ from atomsense.groups.fused.embedded import no_opinions
 from atomsense.groups.fused.evidence import Evidence
 from atomsense.groups.fused.model import Experts
 from atomsense.learning.pools import Pools
-from atomsense.learning.ranker import Features, Ranker
+from atomsense.learning.ranker import Features, Ranker, RankerSettings
 from atomsense.learning.terms import VIEWS, viewed
 from atomsense.release.semantic_types import TYPES, group_numbers, type_numbers
 from atomsense.text.draws import draw
@@ -38,7 +38,7 @@ class Lessons:
         return type(self)(self.cases.filter(rows), self.features[rows], self.right[rows], self.names)
 
     def ranker(self, seed: int, several: bool = False) -> Ranker:
-        return Ranker.fit(self.features, self.right, self.cases["weight"].to_numpy(), seed, several)
+        return Ranker.fit(self.features, self.right, self.cases["weight"].to_numpy(), RankerSettings(), seed, several)
 
 
 def lessons_from(experts: Experts, atoms: pl.DataFrame, seed: int, bare: bool = False) -> tuple[Lessons, Lessons]:

@@ -53,7 +53,7 @@ class Fusion:
     def groups(self, terms: pl.DataFrame, opinions: Opinions, pools: Pools) -> pl.DataFrame:
         """`predicted_group`, `confidence`, `evidence`, and the `chances` of all groups."""
         evidence = Evidence.of_groups(terms, opinions, pools)
-        chances = self.group_ranker.chances(evidence.features)
+        chances = self.group_ranker.probabilities(evidence.features)
         best, of_all = chances.argmax(1), np.zeros((len(terms), len(GROUPS)))
         np.put_along_axis(of_all, evidence.candidates, chances, 1)
         answers = {
@@ -69,7 +69,7 @@ class Fusion:
     def types(self, terms: pl.DataFrame, opinions: Opinions, pools: Pools, groups: pl.DataFrame) -> pl.DataFrame:
         """`predicted_type` and `type_confidence`, given any method's `predicted_group` and `confidence`."""
         evidence = Evidence.of_types(terms, opinions, pools, group_numbers(groups["predicted_group"]))
-        chances = self.type_ranker.chances(evidence.features, several=True)
+        chances = self.type_ranker.probabilities(evidence.features, several=True)
         best = evidence.candidates[np.arange(len(terms)), chances.argmax(1)]
         return pl.DataFrame(
             {"predicted_type": pl.Series(TYPES).gather(best), "type_confidence": groups["confidence"] * chances.max(1)}
