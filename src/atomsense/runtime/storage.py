@@ -11,7 +11,7 @@ from typing import Any
 
 from atomsense.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 
 
