@@ -1,56 +1,157 @@
-"""Nearest neighbours among unit vectors, from a few hundred to tens of millions, with FAISS."""
+"""Nearest neighbours among unit vectors, from a few hundred to tens of millions.
+
+Vectors are kept in bytes and compared in whole numbers, so a cosine means the same at any size and in any batch.
+A large index is an inverted file: its vectors lie in cells, and a query reads the cells whose centres are nearest.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from atomsense.runtime.compiling import compiled
 from atomsense.runtime.progress import progress
 
-EXACT_UP_TO, BYTES_UP_TO = 20_000, 2_000_000  # vectors; beyond the second, two numbers share four bits
-ROWS_AT_ONCE, TRAINING_PER_CELL, PROBED_CELLS = 50_000, 40, 12
+EXACT_UP_TO, ROWS_AT_ONCE = 8_000, 50_000
+TRAINING_PER_CELL, ROUNDS, PROBED_CELLS = 24, 5, 12
+CENTRES_EXACT_UP_TO, PROBED_FOR_CELL = 500, 12  # when building, centres are found through an index of their own
 
 Rows = NDArray[np.int64]
+Codes = NDArray[np.int8]
+Floats = NDArray[np.float32]
 
 
+@dataclass(frozen=True)
 class VectorIndex:
-    def __init__(self, index: Any) -> None:
-        self._index = index
+    codes: Codes  # cell after cell
+    scales: Floats  # one over each code's length
+    rows: NDArray[np.int32]  # what each code's number was among the vectors given
+    starts: Rows  # of the cells
+    centres: Codes
+    centre_scales: Floats
+
+    def __post_init__(self) -> None:
+        for part in fields(self):
+            getattr(self, part.name).setflags(write=False)  # like mapped ones, so that the loops are compiled once
 
     @classmethod
     def build(cls, vectors: Callable[[Rows], NDArray[Any]], size: int) -> Self:
-        """`vectors` gives those of some rows, so that they are never all in memory."""
-        cells = int(2 * size**0.5)
-        some = vectors(np.linspace(0, size - 1, min(size, TRAINING_PER_CELL * cells)).astype(np.int64))
-        codes = "SQ8" if size <= BYTES_UP_TO else f"PQ{some.shape[1] // 2}x4fsr"
-        layout = "SQfp16" if size <= EXACT_UP_TO else f"IVF{cells},{codes}"
-        index = faiss.index_factory(some.shape[1], layout, faiss.METRIC_INNER_PRODUCT)
-        if size > EXACT_UP_TO:
-            index.cp.niter, index.nprobe = 6, PROBED_CELLS
-        index.train(some.astype(np.float32))
+        """`vectors` gives those of some rows, so that they are never all in memory as floats."""
+        codes = np.empty((size, vectors(np.arange(min(size, 1))).shape[1]), np.int8)
         with progress("Indexing vectors", size) as advance:
             for rows in np.array_split(np.arange(size), size // ROWS_AT_ONCE + 1):
-                index.add(vectors(rows).astype(np.float32))
+                codes[rows] = _quantised(vectors(rows))
                 advance(len(rows))
-        return cls(index)
+        return cls._in_cells(codes, 1 if size <= EXACT_UP_TO else int(3 * size**0.5))
 
     @classmethod
-    def open(cls, path: Path) -> Self:
-        return cls(faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC))
+    def open(cls, folder: Path) -> Self:
+        return cls(*(np.asarray(np.load(folder / f"{part.name}.npy", mmap_mode="r")) for part in fields(cls)))
 
-    def save(self, path: Path) -> None:
-        faiss.write_index(self._index, str(path))
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in fields(self):
+            np.save(folder / f"{part.name}.npy", getattr(self, part.name))
 
     def nearest(
-        self, vectors: NDArray[Any], count: int, hidden: NDArray[np.bool_] | None = None
-    ) -> tuple[NDArray[np.float32], Rows]:
+        self, vectors: NDArray[Any], count: int, hidden: NDArray[np.bool_] | None = None, cells: int = PROBED_CELLS
+    ) -> tuple[Floats, Rows]:
         """Cosines and rows, nearest first, less the `hidden` rows. Where too few are left, the row is -1."""
-        options = None
-        if hidden is not None:
-            visible = np.packbits(~hidden, bitorder="little")
-            options = faiss.SearchParametersIVF(sel=faiss.IDSelectorBitmap(visible), nprobe=PROBED_CELLS)
-        cosines, rows = self._index.search(vectors.astype(np.float32), count, params=options)
-        return np.where(rows < 0, 0, cosines), rows
+        return self._search(_quantised(vectors), count, hidden, cells)
+
+    def _search(self, queries: Codes, count: int, hidden: NDArray[np.bool_] | None, cells: int) -> tuple[Floats, Rows]:
+        skipped = np.zeros(0, bool) if hidden is None else np.require(hidden, bool, "CW")
+        parts = self.codes, self.scales, self.rows, self.starts, self.centres, self.centre_scales
+        cosines, rows = _search(*parts, queries, count, min(cells, len(self.centres)), skipped)
+        return np.where(rows < 0, 0, cosines * _scales(queries)[:, None]).clip(-1, 1), rows
+
+    @classmethod
+    def _in_cells(cls, codes: Codes, cells: int) -> Self:
+        """By spherical k-means."""
+        centres, cell = np.zeros((1, codes.shape[1]), np.int8), np.zeros(len(codes), np.int64)
+        if cells > 1:
+            some = codes[np.random.default_rng(0).permutation(len(codes))[: TRAINING_PER_CELL * cells]]
+            centres = some[:cells]
+            for _ in range(ROUNDS):
+                sums = _sums(some, cls._cells_of(some, centres), len(centres))
+                centres = _quantised(sums[sums.any(1) | (np.arange(len(sums)) == 0)])
+            cell = cls._cells_of(codes, centres)
+        order = cell.argsort(kind="stable")
+        starts = np.r_[0, np.bincount(cell, minlength=len(centres)).cumsum()]
+        return cls(codes[order], _scales(codes)[order], order.astype(np.int32), starts, centres, _scales(centres))
+
+    @classmethod
+    def _cells_of(cls, codes: Codes, centres: Codes) -> Rows:
+        index = cls._in_cells(centres, 1 if len(centres) <= CENTRES_EXACT_UP_TO else int(2 * len(centres) ** 0.5))
+        return np.ascontiguousarray(index._search(codes, 1, None, PROBED_FOR_CELL)[1][:, 0].clip(0))
+
+
+def _quantised(vectors: NDArray[Any]) -> Codes:
+    vectors = np.asarray(vectors, np.float32)
+    largest = np.abs(vectors).max(1, keepdims=True, initial=1e-12)
+    return np.ascontiguousarray(np.rint(vectors * (127 / largest)), np.int8)
+
+
+def _scales(codes: Codes) -> Floats:
+    squares = np.einsum("ij,ij->i", codes, codes, dtype=np.int32)
+    return np.asarray(np.maximum(squares, 1) ** -0.5, np.float32)
+
+
+@compiled
+def _sums(codes: Codes, cell: Rows, cells: int) -> Floats:
+    sums = np.zeros((cells, codes.shape[1]), np.float32)
+    for row in range(len(codes)):
+        for column in range(codes.shape[1]):
+            sums[cell[row], column] += codes[row, column]
+    return sums
+
+
+@compiled
+def _search(
+    codes: Codes,
+    scales: Floats,
+    rows: NDArray[np.int32],
+    starts: Rows,
+    centres: Codes,
+    centre_scales: Floats,
+    queries: Codes,
+    count: int,
+    probes: int,
+    hidden: NDArray[np.bool_],
+) -> tuple[Floats, Rows]:
+    scores, found = np.full((len(queries), count), -np.float32(1e9)), np.full((len(queries), count), -1)
+    closeness, cells = np.empty(probes, np.float32), np.empty(probes, np.int64)
+    for number in range(len(queries)):
+        query, best, best_rows = queries[number], scores[number], found[number]
+        closeness[:] = -1e9
+        for cell in range(len(centres)):
+            score = _dot(centres, cell, query) * centre_scales[cell]
+            if score > closeness[probes - 1]:
+                _insert(closeness, cells, score, cell)
+        for cell in cells:
+            for place in range(starts[cell], starts[cell + 1]):
+                score = _dot(codes, place, query) * scales[place]
+                if score > best[count - 1] and not (len(hidden) and hidden[rows[place]]):
+                    _insert(best, best_rows, score, np.int64(rows[place]))
+    return scores, found
+
+
+@compiled
+def _dot(codes: Codes, row: int, query: Codes) -> np.float32:
+    total = np.int32(0)
+    for column in range(len(query)):
+        total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
+    return np.float32(total)
+
+
+@compiled
+def _insert(scores: Floats, rows: Rows, score: float, row: int) -> None:
+    """Into a list that is in falling order, whose last entry drops out."""
+    place = len(scores) - 1
+    while place and scores[place - 1] < score:
+        scores[place], rows[place] = scores[place - 1], rows[place - 1]
+        place -= 1
+    scores[place], rows[place] = score, row

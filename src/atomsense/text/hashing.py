@@ -13,25 +13,25 @@ SPACE = ord(" ")
 
 def hashes(texts: pl.Series) -> Hashes:
     """One for each text. A null counts as empty."""
-    return _whole(*_as_bytes(texts))
+    return _whole(*as_bytes(texts))
 
 
 def word_ngrams(texts: pl.Series, length: int) -> tuple[Places, Places, Hashes]:
     """Row, first word and hash of each distinct run of `length` words. The hash is that of the run as a text."""
-    return _word_ngrams(*_as_bytes(texts), length)
+    return _word_ngrams(*as_bytes(texts), length)
 
 
 def character_ngrams(texts: pl.Series, length: int) -> tuple[Places, Hashes]:
     """Row and hash of every run of `length` bytes."""
-    return _character_ngrams(*_as_bytes(texts), length)
+    return _character_ngrams(*as_bytes(texts), length)
 
 
 def fasttext_ngrams(words: pl.Series, shortest: int, longest: int) -> tuple[Places, Places]:
     """Row and fastText's own 32-bit hash of each character n-gram. gensim gives the same, a word at a time."""
-    return _fasttext_ngrams(*_as_bytes("<" + words + ">"), shortest, longest)
+    return _fasttext_ngrams(*as_bytes("<" + words + ">"), shortest, longest)
 
 
-def _as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], Places]:
+def as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], Places]:
     """All texts end to end, and where each one starts and the last one ends."""
     texts = texts.cast(pl.String).fill_null("")
     edges = np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)]
@@ -39,7 +39,7 @@ def _as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], Places]:
 
 
 @compiled
-def _hash(data: NDArray[np.uint8], start: int, end: int) -> np.uint64:
+def span_hash(data: NDArray[np.uint8], start: int, end: int) -> np.uint64:
     """FNV-1a, and then SplitMix64's finaliser, so that any bits serve as a bucket."""
     bits = np.uint64(0xCBF29CE484222325)
     for place in range(start, end):
@@ -52,7 +52,7 @@ def _hash(data: NDArray[np.uint8], start: int, end: int) -> np.uint64:
 def _whole(data: NDArray[np.uint8], edges: Places) -> Hashes:
     found = np.empty(len(edges) - 1, np.uint64)
     for row in range(len(found)):
-        found[row] = _hash(data, edges[row], edges[row + 1])
+        found[row] = span_hash(data, edges[row], edges[row + 1])
     return found
 
 
@@ -73,7 +73,8 @@ def _word_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[P
                 continue
             starts[words % length], start, words = start, place + 1, words + 1
             if words >= length:
-                found[size], rows[size], firsts[size] = _hash(data, starts[words % length], place), row, words - length
+                found[size] = span_hash(data, starts[words % length], place)
+                rows[size], firsts[size] = row, words - length
                 slot = np.int64(found[size] >> np.uint64(32)) * len(slots) >> 32
                 while slots[slot] >= own and found[slots[slot]] != found[size]:
                     slot = (slot + 1) % len(slots)
@@ -87,7 +88,7 @@ def _character_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tu
     rows, found, size = np.empty(len(data), np.int64), np.empty(len(data), np.uint64), 0
     for row in range(len(edges) - 1):
         for start in range(edges[row], edges[row + 1] - length + 1):
-            rows[size], found[size] = row, _hash(data, start, start + length)
+            rows[size], found[size] = row, span_hash(data, start, start + length)
             size += 1
     return rows[:size], found[:size]
 

@@ -1,0 +1,118 @@
+"""A name's vector is the sum of a table's rows for its words, their character n-grams and their pairs."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from atomsense.runtime.compiling import compiled
+from atomsense.runtime.storage import read_manifest, stored
+from atomsense.text.hashing import SPACE, Places, as_bytes, span_hash
+from atomsense.text.wording import wordings
+
+KIND = "name encoder"
+SHORTEST, LONGEST = 3, 5  # bytes of an n-gram, counting the spaces around its word
+MOST_CHARACTERS, NAMES_AT_ONCE = 200, 4096
+WORD_WEIGHT, PAIR_WEIGHT = 0.6, 0.3  # beside a word's n-grams, which together have about 1
+
+Vectors = NDArray[np.float32]
+# Where each name's features start, and each feature's row of the table and weight.
+Bags = tuple[Places, NDArray[np.int32], NDArray[np.float32]]
+
+
+@dataclass(frozen=True, eq=False)
+class NameEncoder:
+    table: NDArray[np.int8]
+    digest: str
+
+    @classmethod
+    def of(cls, table: NDArray[np.int8]) -> Self:
+        table.setflags(write=False)  # like a mapped one, so that the loops are compiled once
+        return cls(table, hashlib.sha256(table).hexdigest()[:20])
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        manifest = read_manifest(folder, KIND)
+        return cls(np.asarray(np.load(folder / "table.npy", mmap_mode="r")), manifest["table"])
+
+    def save(self, out: Path) -> None:
+        with stored(out, KIND, table=self.digest) as (folder, facts):
+            np.save(folder / "table.npy", self.table)
+            facts["sizes"] = {"table.npy": (folder / "table.npy").stat().st_size}
+
+    @property
+    def width(self) -> int:
+        return int(self.table.shape[1])
+
+    def encode(self, names: Sequence[str] | pl.Series) -> Vectors:
+        """Unit vectors of names as they were typed. A name without a word gets zeros."""
+        return self.encode_wordings(wordings(names))
+
+    def encode_wordings(self, texts: pl.Series) -> Vectors:
+        """The same, for those who have the names' `wording` already."""
+        vectors = np.empty((len(texts), self.width), np.float32)
+        for start in range(0, len(texts), NAMES_AT_ONCE):
+            found = bags(texts.slice(start, NAMES_AT_ONCE), len(self.table))
+            vectors[start : start + NAMES_AT_ONCE] = unit_sums(self.table, *found)[0]
+        return vectors
+
+
+def bags(texts: pl.Series, rows: int) -> Bags:
+    return _bags(*as_bytes(" " + texts.str.head(MOST_CHARACTERS) + " "), rows)
+
+
+@compiled
+def _bags(data: NDArray[np.uint8], edges: Places, size: int) -> Bags:
+    most = len(data) * (LONGEST - SHORTEST + 2)
+    starts, rows, weights = np.zeros(len(edges), np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
+    count, buckets = 0, np.uint64(size)
+    for name in range(len(edges) - 1):
+        before, first = -1, edges[name]  # the spaces in front of the last word and of this one
+        for last in range(first + 2, edges[name + 1]):
+            if data[last] != SPACE:
+                continue
+            own = count
+            for length in range(SHORTEST, LONGEST + 1):
+                for start in range(first, last + 2 - length):
+                    rows[count] = _bucket(data, start, start + length, buckets)
+                    count += 1
+            weights[own:count] = max(count - own, 1) ** -0.4
+            rows[count], weights[count] = _bucket(data, first + 1, last, buckets), WORD_WEIGHT
+            count += 1
+            if before >= 0:
+                rows[count], weights[count] = _bucket(data, before + 1, last, buckets), PAIR_WEIGHT
+                count += 1
+            before, first = first, last
+        starts[name + 1] = count
+    return starts, rows[:count], weights[:count]
+
+
+@compiled
+def _bucket(data: NDArray[np.uint8], start: int, end: int, buckets: np.uint64) -> np.uint64:
+    return (span_hash(data, start, end) >> np.uint64(32)) * buckets >> np.uint64(32)
+
+
+@compiled
+def unit_sums(
+    table: NDArray[Any], starts: Places, rows: NDArray[np.int32], weights: NDArray[np.float32]
+) -> tuple[Vectors, NDArray[np.float32]]:
+    """Each bag's weighted sum as a unit vector, and the length that it had."""
+    vectors = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
+    lengths = np.empty(len(vectors), np.float32)
+    for name in range(len(vectors)):
+        vector, squares = vectors[name], np.float32(1e-12)
+        for place in range(starts[name], starts[name + 1]):
+            row, weight = table[rows[place]], weights[place]
+            for column in range(len(vector)):
+                vector[column] += weight * np.float32(row[column])
+        for value in vector:
+            squares += value * value
+        lengths[name] = np.sqrt(squares)
+        for column in range(len(vector)):
+            vector[column] /= lengths[name]
+    return vectors, lengths

@@ -1,0 +1,51 @@
+"""What a name says, apart from how it was written: the normaliser, and the conventions of terminologies on top."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import polars as pl
+
+from atomsense.text.normalising import POSSESSIVE, WORD, clean, key
+
+ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv"]
+ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+NUMERALS = {
+    word: str(number)
+    for words in (ROMAN, ORDINALS, CARDINALS)
+    for number, word in enumerate(words, 1)
+    if word not in ("v", "x")
+}
+# V and X are letters unless they count something: "factor X", but "chromosome X".
+_COUNTED = re.compile(r"\b(type|factor|class|grade|stage|nerve|complex|collagen|group) ([vx])\b")
+_UNSPECIFIED = re.compile(r"(?<=\w) (?:nos|nec|not elsewhere classified|not otherwise specified|unspecified)$")
+_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
+_PIECE = re.compile(r"\d+|\D+")
+_PLUS = re.compile(r"(?<=\w)\+(?!\w)")
+
+
+def wording(name: str) -> str:
+    """Word keys between single spaces, with numbers as digits and words of their own, and without a closing NOS.
+
+    >>> wording("Coagulation Factor VIII, NOS."), wording("IL6+ tumours")
+    ('coagulation factor 8', 'il 6 positive tumor')
+    """
+    text = POSSESSIVE.sub("", clean(name).lower())
+    if "+" in text:
+        text = _PLUS.sub(" positive ", text)
+    text = " ".join(map(_spelt, WORD.findall(text)))
+    if " v" in text or " x" in text:
+        text = _COUNTED.sub(lambda found: f"{found[1]} {ROMAN.index(found[2]) + 1}", text)
+    return _UNSPECIFIED.sub("", text) if text.endswith(("nos", "nec", "ified")) else text
+
+
+def wordings(names: Iterable[str | None]) -> pl.Series:
+    """A missing name has no words."""
+    return pl.Series("wording", [wording(name or "") for name in names], pl.String)
+
+
+@lru_cache(maxsize=1 << 19)
+def _spelt(word: str) -> str:
+    pieces = [word] if word.isalpha() else _PIECE.findall(_ORDINAL_ENDING.sub("", word))
+    return " ".join(NUMERALS.get(piece) or key(piece) for piece in pieces)
