@@ -1,0 +1,41 @@
+"""A text's sentences and lines. Nothing here depends on case, as many notes are typed in capitals."""
+
+import re
+
+LIST_MARK = r"(?:[-*\u2022\u00b7\u25aa\u25e6>#]+|\(?\d{1,2}[.)](?!\d)|\(?[a-z]\)|\[[ x]?\])"
+LABEL = r"[a-z][\w /&'()-]{0,40}:"
+_SPECIES = "coli|diff|pylori|aureus|pneumo|influenzae|albicans|aeruginosa|tuberculosis|falciparum|faec|pyogenes|jirovec"
+SENTENCE_END = (
+    r"\.(?<!\bdr\.)(?<!\bmr\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bst\.)(?<!\bapprox\.)"
+    rf"(?:(?=[\s\"'])(?! (?:{_SPECIES}))|(?<=[a-z]{{3}}\.)(?=[a-z]{{2}}))|[!?\n|\u2022]"
+)
+
+# Each replacement is one character long, so that offsets hold. U+0130 is the only letter that grows in lower case.
+_PLAIN = {"\u0130": "i", "\u2019": "'", "\u00a0": " ", "\u202f": " ", "\u2028": "\n", "\u2029": "\n"}
+_PLAIN |= dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
+_NEW_ENTRY = re.compile(rf"\s*(?:$|{LIST_MARK}|{LABEL})")
+_UNFINISHED = re.compile(r"(?:,|\b(?:and|n?or|of|for|with|without|any|the|an|to|not|denies|has|had|is|was|if))\s*$")
+_CONTINUES = re.compile(r"\s*(?:and|n?or|of)\b")
+# Prose that was wrapped has lines of about these lengths.
+WRAPPED = range(55, 121)
+
+
+def plain(text: str) -> str:
+    """The text in lower case, between two line breaks, with wrapped lines joined. Every offset grows by one."""
+    if not text.isascii():
+        for character, replacement in _PLAIN.items():
+            text = text.replace(character, replacement)
+    lines = text.lower().replace("\r\n", " \n").replace("\r", "\n").split("\n")
+    following = [*lines[1:], ""]
+    return "\n" + "".join(
+        line + (" " if _wraps(line, after) else "\n") for line, after in zip(lines, following, strict=True)
+    )
+
+
+def _wraps(line: str, after: str) -> bool:
+    if _NEW_ENTRY.match(after) or not line.strip():
+        return False
+    if _UNFINISHED.search(line[-20:]) or _CONTINUES.match(after):
+        return True
+    is_prose = "." in after or "," in after or len(after) in WRAPPED
+    return is_prose and len(line) in WRAPPED
