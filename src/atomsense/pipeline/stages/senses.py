@@ -1,25 +1,61 @@
 """The word-sense study, on the whole newest release."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from atomsense.formats.documents import read_documents
+from atomsense.formats.documents import Document, read_documents
 from atomsense.formats.wsd import read_msh_wsd, read_nlm_wsd
 from atomsense.opendata.abstracts import corpus_path
 from atomsense.opendata.acronyms import acronym_instances
 from atomsense.pipeline.stages.project import REPORTS, Project, anchored
+from atomsense.release.tables import Release
 from atomsense.runtime.kinds import SENSES_MODEL
 from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import digest_of, file_digest, read_json, staged, write_json
+from atomsense.senses.fit import fit
+from atomsense.senses.index import Index
 from atomsense.senses.methods import DEFAULT_METHOD
+from atomsense.senses.settings import SenseSettings
 from atomsense.senses.study import SenseStudy
 
 STUDY = SenseStudy(Path())
+MODEL, NAMES = Path("models/senses/model"), Path("models/names")
 BENCHMARKS = Path("data/benchmarks.parquet")
 RECEIPT = Path("models/senses/registered.json")
 RESULTS = REPORTS / "senses"
+
+
+def fit_senses(project: Project) -> None:
+    settings, newest = project.params.senses, project.params.timeline[-1]
+    fit(
+        Release(Path("data/releases", newest)),
+        settings,
+        MODEL,
+        corpus=_corpus(project),
+        names=NAMES / newest,
+        transformer=Path("models/encoder"),
+        seed=project.params.seed,
+        benchmarks=partial(_write_benchmarks, settings),
+    )
+
+
+def _write_benchmarks(settings: SenseSettings, index: Index, documents: list[Document]) -> set[str]:
+    from atomsense.pipeline.checks.suites import benchmark_suite, graph_suite
+    from atomsense.pipeline.stages.checks import check
+
+    found = {"acronyms": acronym_instances(documents, index)}
+    if settings.msh_wsd:
+        found["MSH WSD"] = read_msh_wsd(Path(anchored(settings.msh_wsd)))
+    if settings.nlm_wsd:
+        found["NLM WSD"] = read_nlm_wsd(Path(anchored(settings.nlm_wsd)), index.concept_named)
+    instances = pl.concat(rows.with_columns(benchmark=pl.lit(name)) for name, rows in found.items())
+    check("senses", "benchmarks", index.manifest["digest"], [graph_suite(index), benchmark_suite(instances, index)])
+    with staged(BENCHMARKS) as draft:
+        instances.rechunk().write_parquet(draft)
+    return set(instances["document"])
 
 
 def concepts(project: Project) -> None:
