@@ -24,8 +24,9 @@ def unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
+@pytest.mark.parametrize("in_bulk", [False, True])
 @pytest.mark.parametrize("pooling", ["cls", "mean"])
-def test_the_transformer_matches_the_padded_fp32_loop(tmp_path, bert, pooling):
+def test_the_transformer_matches_the_padded_fp32_loop(tmp_path, bert, pooling, in_bulk):
     folder = shutil.copytree(bert, tmp_path / "model")
     if pooling == "mean":
         (folder / "1_Pooling").mkdir()
@@ -39,8 +40,8 @@ def test_the_transformer_matches_the_padded_fp32_loop(tmp_path, bert, pooling):
 
     save_encoder(str(folder), 25, tmp_path / "saved")
     shutil.rmtree(folder)
-    vectors = TransformerEncoder(tmp_path / "saved").encode(TEXTS)
-    assert (vectors * unit(expected.numpy())).sum(1).min() > 0.998
+    vectors = TransformerEncoder(tmp_path / "saved", in_bulk=in_bulk).encode(TEXTS)
+    assert (vectors * unit(expected.numpy())).sum(1).min() > (0.998 if in_bulk else 0.9995)
 
 
 def test_a_missing_encoder_is_an_error_and_not_a_substitute(tmp_path):

@@ -21,7 +21,7 @@ class Encoders:
     @classmethod
     def open(cls, folder: Path, embeddings: Path | None = None, cluster: str | None = None) -> "Encoders":
         """The encoders in `folder`, backed by whatever the same encoders left in `embeddings` and before it."""
-        words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder")
+        words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder", in_bulk=True)
         shards: dict[str, list[Path]] = {words.digest: [], transformer.digest: []}
         while embeddings:
             manifest = read_manifest(embeddings, KIND)

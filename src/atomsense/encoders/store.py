@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -25,8 +26,6 @@ class Encoder(Protocol):
     folder: Path
     digest: str
     width: int
-
-    def __init__(self, folder: Path) -> None: ...
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]: ...
 
@@ -95,10 +94,9 @@ class Embedder:
         # Texts of like length have few token lengths between them, which fills the encoder's batches.
         texts = texts.gather(texts.str.len_bytes().arg_sort())
         chunks = [texts.slice(start, SHARD_TEXTS) for start in range(0, len(texts), SHARD_TEXTS)]
-        # An encoder that has loaded its weights cannot be sent to another machine, so each worker opens its own.
-        encoder = partial(type(self.encoder), self.encoder.folder.resolve()) if self.cluster else lambda: self.encoder
+        encoder = _unloaded(self.encoder) if self.cluster else self.encoder
         with progress(f"Embedding ({label})", int(texts.str.len_bytes().cast(pl.Int64).sum())) as advance:
-            for done in spread(lambda: partial(_embed_shard, encoder(), cache), chunks, self.cluster):
+            for done in spread(lambda: partial(_embed_shard, encoder, cache), chunks, self.cluster):
                 advance(done)
 
     def _rows(self, texts: pl.Series) -> NDArray[np.int64]:
@@ -122,6 +120,15 @@ def read_texts(shard: Path) -> pl.DataFrame:
 def read_vectors(shard: Path) -> NDArray[np.float16]:
     vectors: NDArray[np.float16] = np.load(shard / "vectors.npy", mmap_mode="r")
     return vectors
+
+
+def _unloaded(encoder: Encoder) -> Encoder:
+    """A copy to send to other machines, each of which loads the weights for itself."""
+    unloaded = copy(encoder)
+    for name in vars(encoder).keys() & vars(type(encoder)).keys():  # its cached properties
+        delattr(unloaded, name)
+    unloaded.folder = encoder.folder.resolve()
+    return unloaded
 
 
 def _embed_shard(encoder: Encoder, cache: Path, texts: pl.Series) -> Iterator[int]:

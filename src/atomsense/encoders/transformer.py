@@ -1,14 +1,15 @@
 """A transformer's vector for a name. Needs only torch, numpy and transformers."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from atomsense.encoders.bert import Bert, is_plain_bert
 from atomsense.errors import InputError
 from atomsense.runtime.storage import read_json, read_manifest, stored
 
@@ -16,6 +17,8 @@ KIND = "encoder"
 POOLING_FILE = "1_Pooling/config.json"
 # A CPU is fastest when a batch stays in its cache, a GPU when it is kept busy.
 BATCH_TOKENS = {"cpu": 1024, "cuda": 131_072}
+
+Ids = NDArray[np.int64]
 
 
 def save_encoder(name: str, max_tokens: int, out: Path) -> None:
@@ -33,52 +36,75 @@ def save_encoder(name: str, max_tokens: int, out: Path) -> None:
 
 
 class TransformerEncoder:
-    """Loads its weights on first use, so that reading stored embeddings costs no start-up."""
+    """Loads its weights on first use, so that reading stored embeddings costs no start-up.
 
-    def __init__(self, folder: Path, max_tokens: int | None = None) -> None:
+    A plain BERT runs in numpy. `in_bulk` is for thousands of texts: torch starts slowly, but has bf16 and GPUs.
+    """
+
+    def __init__(self, folder: Path, max_tokens: int | None = None, in_bulk: bool = False) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder, KIND)
+        self._config = read_json(folder / "config.json")
+        self._in_torch = in_bulk or not is_plain_bert(self._config)
         self.max_tokens: int = max_tokens or self.manifest["max_tokens"]
         self.digest: str = self.manifest["digest"]
         self.width: int = self.manifest["width"]
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         """Unit vectors. Each batch holds texts of one token length, so nothing is padded or masked."""
+        tokens = [tuple(encoding.ids) for encoding in self._tokenizer.encode_batch_fast(list(texts))]
+        if not tokens:
+            return np.empty((0, self.width), np.float16)
+        distinct = sorted(dict.fromkeys(tokens), key=len)
+        by_length = [np.array(list(alike)) for _, alike in groupby(distinct, len)]
+        vectors = np.concatenate((self._with_torch if self._in_torch else self._with_numpy)(by_length))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        place = {ids: row for row, ids in enumerate(distinct)}
+        return np.asarray(vectors.astype(np.float16)[[place[ids] for ids in tokens]])
+
+    def _with_numpy(self, by_length: list[Ids]) -> list[NDArray[np.float32]]:
+        return [self._pooled(self._bert(ids)) for ids in _batches(by_length, BATCH_TOKENS["cpu"])]
+
+    def _with_torch(self, by_length: list[Ids]) -> list[NDArray[np.float32]]:
         import torch
 
         from atomsense.runtime import hardware
 
-        tokenizer, model = self._loaded
-        tokens = [encoding.ids for encoding in tokenizer.encode_batch_fast(list(texts))]
-        by_length = defaultdict(list)
-        for row, ids in enumerate(tokens):
-            by_length[len(ids)].append(row)
-        batches = []
-        for length, rows in by_length.items():
-            size = max(1, BATCH_TOKENS[model.device.type] // length)
-            batches += [rows[start : start + size] for start in range(0, len(rows), size)]
+        model = self._model
 
         @torch.inference_mode()
-        def embed(batch: list[int]) -> torch.Tensor:
-            ids = torch.from_numpy(np.array([tokens[row] for row in batch])).to(model.device)
-            states = model(input_ids=ids).last_hidden_state.float()
-            pooled = states.mean(1) if self.manifest["pooling"] == "mean" else states[:, 0]
-            return torch.nn.functional.normalize(pooled).half()
+        def embed(ids: Ids) -> Any:
+            states = model(input_ids=torch.from_numpy(ids).to(model.device)).last_hidden_state
+            return self._pooled(states.float())
 
-        vectors = np.empty((len(texts), self.width), np.float16)
-        if batches:
-            vectors[np.concatenate(batches)] = torch.cat(hardware.side_by_side(embed, batches)).cpu().numpy()
-        return vectors
+        batches = _batches(by_length, BATCH_TOKENS[model.device.type])
+        return [torch.cat(hardware.side_by_side(embed, batches)).cpu().numpy()]
+
+    def _pooled(self, states: Any) -> Any:
+        return states.mean(1) if self.manifest["pooling"] == "mean" else states[:, 0]
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(min(self.max_tokens, self._config["max_position_embeddings"]))
+        return tokenizer
+
+    @cached_property
+    def _bert(self) -> Bert:
+        return Bert(self.folder, self._config)
+
+    @cached_property
+    def _model(self) -> Any:
         from atomsense.runtime import hardware
 
-        wrapper, model = _from_pretrained(str(self.folder))
-        tokenizer = wrapper.backend_tokenizer
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(min(self.max_tokens, model.config.max_position_embeddings))
-        return tokenizer, hardware.for_inference(model)
+        return hardware.for_inference(_from_pretrained(str(self.folder))[1])
+
+
+def _batches(by_length: list[Ids], tokens: int) -> list[Ids]:
+    return [batch for ids in by_length for batch in np.array_split(ids, min(len(ids), ids.size // tokens + 1))]
 
 
 def _from_pretrained(name: str) -> tuple[Any, Any]:

@@ -43,7 +43,6 @@ class WordEncoder:
         self.manifest = read_manifest(folder, KIND)
         self.digest: str = self.manifest["digest"]
         self.width: int = self.manifest["width"]
-        self._matrix = np.load(folder / "vectors.npy", mmap_mode="r")
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         """Unit vectors, or zeros for a text with no word that has a vector."""
@@ -71,6 +70,10 @@ class WordEncoder:
         shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
         means = csr_array((shares, (owners, needed.searchsorted(rows))), shape=(len(words), len(needed)))
         return np.asarray(means @ self._matrix[needed].astype(np.float32))
+
+    @cached_property
+    def _matrix(self) -> NDArray[np.float16]:
+        return np.asarray(np.load(self.folder / "vectors.npy", mmap_mode="r"))
 
     @cached_property
     def _index(self) -> pl.DataFrame:
