@@ -9,7 +9,7 @@ from atomsense.pipeline.promotion.dossier import Entry
 from atomsense.pipeline.promotion.gates import ARTIFACT, Verdict, judge
 from atomsense.pipeline.promotion.settings import Gates
 from atomsense.pipeline.tracking import registry
-from atomsense.pipeline.tracking.registry import CHALLENGER, CHAMPION
+from atomsense.pipeline.tracking.places import CHALLENGER, CHAMPION
 from atomsense.pipeline.tracking.store import lock
 
 HISTORY = "earlier_champions"

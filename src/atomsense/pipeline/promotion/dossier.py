@@ -9,7 +9,7 @@ import polars as pl
 
 from atomsense import api
 from atomsense.errors import InputError
-from atomsense.pipeline.tracking import registry
+from atomsense.pipeline.tracking import artifacts, registry
 from atomsense.runtime.kinds import GROUPS_MODEL
 from atomsense.runtime.locations import project_root
 from atomsense.runtime.storage import MANIFEST, read_json, write_json
@@ -95,4 +95,4 @@ class Entry:
     def _folder(self) -> Path:
         if FOLDER not in self.version.tags:
             raise InputError(f"{self.uri} has no dossier, since `dvc repro` did not register it")
-        return registry.fetch(self.version.tags[FOLDER])
+        return artifacts.fetch(self.version.tags[FOLDER])

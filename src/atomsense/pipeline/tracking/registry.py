@@ -1,19 +1,18 @@
 """Registered versions, found by the hash of their content so that none is registered twice."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import mlflow
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from atomsense.errors import InputError
+from atomsense.pipeline.tracking.artifacts import folder_of
+from atomsense.pipeline.tracking.places import CHALLENGER, Listing, remember, state
 from atomsense.pipeline.tracking.runs import Run, dvc_experiment
 from atomsense.pipeline.tracking.store import connect
+from atomsense.runtime.kinds import MODEL_KINDS
 from atomsense.runtime.progress import notice
-
-CHAMPION, CHALLENGER = "champion", "challenger"
 
 
 def find(name: str, content: str) -> ModelVersion | None:
@@ -67,20 +66,25 @@ def nominate(version: ModelVersion) -> None:
         notice(f"{version.name} version {version.version} is now @{CHALLENGER}")
 
 
-def default_uri(name: str) -> str:
-    known = aliases(name)
-    if CHAMPION in known:
-        return f"models:/{name}@{CHAMPION}"
-    if CHALLENGER not in known:
-        raise InputError(f"No {name} model is registered yet. Run `dvc repro`, or name a model with --model.")
-    notice(f"{name} has no @{CHAMPION} yet, so @{CHALLENGER} (version {known[CHALLENGER]}) answers.")
-    return f"models:/{name}@{CHALLENGER}"
-
-
-def fetch(uri: str) -> Path:
-    """A local folder with the MLflow model. A local store's files are used where they lie."""
+def listing(name: str) -> Listing:
+    """Read the registry, and remember it so that the next command can answer without MLflow."""
     connect()
-    try:
-        return Path(mlflow.artifacts.download_artifacts(uri))
-    except MlflowException as error:
-        raise InputError(f"{uri}: cannot be loaded. {error.message}") from error
+    read_in = state()
+    found = Listing(aliases(name), {str(version.version): str(folder_of(version)) for version in versions(name)})
+    remember(name, found, read_in)
+    return found
+
+
+def remember_all() -> None:
+    for name in MODEL_KINDS:
+        listing(name)
+
+
+def default_uri(name: str) -> str:
+    return f"models:/{name}@{'champion' if 'champion' in aliases(name) else CHALLENGER}"
+
+
+def fetch(uri: str) -> Any:
+    from atomsense.pipeline.tracking import artifacts
+
+    return artifacts.fetch(uri)

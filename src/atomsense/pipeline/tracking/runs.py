@@ -32,6 +32,13 @@ class Run:
     def metrics(self, values: Mapping[str, Any], step: int = 0) -> None:
         mlflow.log_metrics({key: float(value) for key, value in flat(values, "/").items()}, step, run_id=self.id)
 
+    def tag(self, **tags: Any) -> None:
+        for key, value in tags.items():
+            connect().set_tag(self.id, key, value)
+
+    def describe(self, text: str) -> None:
+        self.tag(**{"mlflow.note.content": text})
+
     def table(self, rows: pl.DataFrame, name: str) -> None:
         connect().log_text(self.id, as_cells(rows).write_csv(), name)
 

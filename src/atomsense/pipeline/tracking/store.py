@@ -14,10 +14,10 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from atomsense.errors import InputError
+from atomsense.pipeline.tracking.places import ARTIFACTS, SQLITE, VARIABLE, project_store
 from atomsense.runtime import locations
 from atomsense.runtime.storage import staged
 
-DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
 # Where MLflow keeps the absolute paths of artifacts.
 PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -25,14 +25,13 @@ PATH_COLUMNS = (
     ("logged_models", "artifact_location"),
     ("model_versions", "storage_location"),
 )
-VARIABLE = "MLFLOW_TRACKING_URI"
 
 
 def connect() -> MlflowClient:
     """Point MLflow at the store, and return a client of it."""
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     if not (server := os.environ.get(VARIABLE)):
-        mlflow.set_tracking_uri(_local_store(_root()))
+        mlflow.set_tracking_uri(_local_store(project_store()))
         os.environ.pop(VARIABLE, None)  # MLflow has just set it, and child processes would take it for the user's
     return _client(server or mlflow.get_tracking_uri())
 
@@ -51,13 +50,12 @@ def _client(uri: str) -> MlflowClient:
 
 
 @cache
-def _local_store(root: Path) -> str:
-    database = root / DATABASE
+def _local_store(database: Path) -> str:
     with lock("store"):
         if not database.exists():
             _create(database)
         _follow_move(database)
-    return f"sqlite:///{database}"
+    return f"{SQLITE}{database}"
 
 
 def tracking_uri() -> str:
@@ -76,28 +74,21 @@ def experiment_id(name: str) -> str:
             if experiment.lifecycle_stage == "deleted":
                 client.restore_experiment(experiment.experiment_id)
             return str(experiment.experiment_id)
-        location = None if os.environ.get(VARIABLE) else (_root() / ARTIFACTS / name).as_uri()
+        location = None if os.environ.get(VARIABLE) else (project_store().parent / ARTIFACTS / name).as_uri()
         return client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
-
-
-def _root() -> Path:
-    if root := locations.project_root():
-        return root
-    raise InputError(
-        "There is no registry here. Run this inside a project, set MLFLOW_TRACKING_URI, or name a model folder."
-    )
 
 
 def _create(database: Path) -> None:
     """A kill between two of MLflow's migrations would leave a database that it cannot open."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
     with staged(database) as draft:
-        SqlAlchemyStore(f"sqlite:///{draft}", (database.parent / ARTIFACTS).as_uri()).engine.dispose()
+        MlflowClient(f"{SQLITE}{draft}").search_experiments()
 
 
 def _follow_move(database: Path) -> None:
-    """Point the stored paths at this folder, if the project was renamed or copied."""
+    """Point the stored paths at this folder, if the project was renamed or copied.
+
+    MLflow stores absolute paths and has no call that changes one, yet its UI and its server read them.
+    """
     here = (database.parent / ARTIFACTS).as_uri()
     with closing(sqlite3.connect(database, timeout=60)) as db, db:
         stored = db.execute("SELECT artifact_location FROM experiments WHERE artifact_location LIKE 'file:%'")
