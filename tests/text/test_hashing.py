@@ -36,3 +36,9 @@ def test_fasttext_ngrams_are_gensims(words, shortest, longest):
     rows, found = fasttext_ngrams(pl.Series(words, dtype=pl.String), shortest, longest)
     for row, word in enumerate(words):
         assert sorted(found[rows == row] % 1009) == sorted(ft_ngram_hashes(word, shortest, longest, 1009))
+
+
+def test_lists_and_series_of_any_length_hash_alike():
+    texts = ["gout", None, "", "Sjögren"]
+    many = hashes(pl.Series(texts * 200))
+    assert hashes(texts).tolist() == hashes(pl.Series(texts)).tolist() == many[-4:].tolist()

@@ -1,7 +1,7 @@
 """A name's vector is the sum of a table's rows for its words, their character n-grams and their pairs."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from atomsense.runtime.compiling import compiled
 from atomsense.runtime.storage import read_manifest, stored
 from atomsense.text.hashing import SPACE, Places, as_bytes, span_hash
-from atomsense.text.wording import wordings
+from atomsense.text.wording import wording
 
 KIND = "name encoder"
 SHORTEST, LONGEST = 3, 5  # bytes of an n-gram, counting the spaces around its word
@@ -51,19 +51,19 @@ class NameEncoder:
 
     def encode(self, names: Sequence[str] | pl.Series) -> Vectors:
         """Unit vectors of names as they were typed. A name without a word gets zeros."""
-        return self.encode_wordings(wordings(names))
+        return self.encode_wordings([wording(name or "") for name in names])
 
-    def encode_wordings(self, texts: pl.Series) -> Vectors:
+    def encode_wordings(self, texts: Sequence[str] | pl.Series) -> Vectors:
         """The same, for those who have the names' `wording` already."""
         vectors = np.empty((len(texts), self.width), np.float32)
         for start in range(0, len(texts), NAMES_AT_ONCE):
-            found = bags(texts.slice(start, NAMES_AT_ONCE), len(self.table))
+            found = bags(texts[start : start + NAMES_AT_ONCE], len(self.table))
             vectors[start : start + NAMES_AT_ONCE] = unit_sums(self.table, *found)[0]
         return vectors
 
 
-def bags(texts: pl.Series, rows: int) -> Bags:
-    return _bags(*as_bytes(" " + texts.str.head(MOST_CHARACTERS) + " "), rows)
+def bags(texts: Iterable[str], rows: int) -> Bags:
+    return _bags(*as_bytes([f" {text[:MOST_CHARACTERS]} " for text in texts]), rows)
 
 
 @compiled

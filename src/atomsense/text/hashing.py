@@ -1,5 +1,7 @@
 """64-bit hashes of texts and of their n-grams. Stored models hold them, so they must never change."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,20 +10,22 @@ from atomsense.runtime.compiling import compiled
 
 Hashes = NDArray[np.uint64]
 Places = NDArray[np.int64]
+Texts = Sequence[str | None] | pl.Series
 SPACE = ord(" ")
+FEW = 500  # texts; up to here Python is quicker than a chain of calls to polars
 
 
-def hashes(texts: pl.Series) -> Hashes:
+def hashes(texts: Texts) -> Hashes:
     """One for each text. A null counts as empty."""
     return _whole(*as_bytes(texts))
 
 
-def word_ngrams(texts: pl.Series, length: int) -> tuple[Places, Places, Hashes]:
+def word_ngrams(texts: Texts, length: int) -> tuple[Places, Places, Hashes]:
     """Row, first word and hash of each distinct run of `length` words. The hash is that of the run as a text."""
     return _word_ngrams(*as_bytes(texts), length)
 
 
-def character_ngrams(texts: pl.Series, length: int) -> tuple[Places, Hashes]:
+def character_ngrams(texts: Texts, length: int) -> tuple[Places, Hashes]:
     """Row and hash of every run of `length` bytes."""
     return _character_ngrams(*as_bytes(texts), length)
 
@@ -31,11 +35,18 @@ def fasttext_ngrams(words: pl.Series, shortest: int, longest: int) -> tuple[Plac
     return _fasttext_ngrams(*as_bytes("<" + words + ">"), shortest, longest)
 
 
-def as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], Places]:
+def as_bytes(texts: Texts) -> tuple[NDArray[np.uint8], Places]:
     """All texts end to end, and where each one starts and the last one ends."""
-    texts = texts.cast(pl.String).fill_null("")
-    edges = np.r_[0, texts.str.len_bytes().to_numpy().cumsum(dtype=np.int64)]
-    return np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), edges
+    edges = np.zeros(len(texts) + 1, np.int64)
+    if isinstance(texts, pl.Series):
+        texts = texts if texts.dtype == pl.String else texts.cast(pl.String)
+        if len(texts) > FEW:
+            edges[1:] = texts.fill_null("").str.len_bytes().to_numpy()
+            return np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), edges.cumsum()
+        texts = texts.to_list()
+    encoded = [text.encode() if text else b"" for text in texts]
+    edges[1:] = list(map(len, encoded))
+    return np.frombuffer(b"".join(encoded), np.uint8), edges.cumsum()
 
 
 @compiled

@@ -31,7 +31,7 @@ def wording(name: str) -> str:
     >>> wording("Coagulation Factor VIII, NOS."), wording("IL6+ tumours")
     ('coagulation factor 8', 'il 6 positive tumor')
     """
-    text = POSSESSIVE.sub("", clean(name).lower())
+    text = POSSESSIVE.sub("", clean(name).casefold())
     if "+" in text:
         text = _PLUS.sub(" positive ", text)
     text = " ".join(map(_spelt, WORD.findall(text)))
