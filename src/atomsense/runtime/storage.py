@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,30 +30,48 @@ def scratch_beside(target: Path, purpose: str = "draft") -> Iterator[Path]:
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at. It replaces `target` when the block succeeds."""
+    """Yield a path to write a file or folder at. It replaces `target`, with its permissions, if the block succeeds."""
     target = target.resolve()
+    require_writable(target)
     with scratch_beside(target) as scratch:
-        draft = scratch / target.name
+        draft, replaced = scratch / target.name, scratch / f"{target.name}.replaced"
         yield draft
-        if draft.is_dir() and target.is_dir():
-            target.rename(scratch / f"{target.name}.replaced")
-        draft.replace(target)
+        _copy_permissions(target, draft)
+        try:
+            if draft.is_dir() and target.is_dir():
+                target.rename(replaced)
+            draft.replace(target)
+        finally:
+            if replaced.exists() and not target.exists():  # interrupted between the two
+                replaced.rename(target)
 
 
 @contextmanager
 def stored(target: Path, kind: str, **facts: Any) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Yield an empty folder and its facts. Both are published at `target`, under a manifest."""
+    """Yield an empty folder and its facts. Both are published at `target`, under a manifest.
+
+    Files that a user put into an earlier output at `target` stay.
+    """
     require_replaceable(target, kind)
     with staged(target) as folder:
         folder.mkdir()
         yield folder, facts
         files = {name: file_digest(path) for name, path in _files(folder).items()}
         header = {"kind": kind, "format": FORMAT_VERSION, "digest": digest(files, facts)}
-        write_json(folder / MANIFEST, header | facts)
+        write_json(folder / MANIFEST, header | facts | {"files": list(files)})
+        if kind_of(target):
+            _carry_over(target, folder)
+
+
+def require_writable(target: Path) -> None:
+    """Renaming would replace a read-only file or folder, which its owner meant to protect."""
+    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise InputError(f"{target}: is read-only. Choose another name, or make it writable.")
 
 
 def require_replaceable(target: Path, kind: str) -> None:
     """Refuse to write over anything but an empty folder or an earlier output of the same kind."""
+    require_writable(target)
     if not target.exists() or (target.is_dir() and not any(target.iterdir())):
         return
     if kind_of(target) != kind:
@@ -90,10 +110,10 @@ def file_digest(path: Path) -> str:
 
 
 def assemble(kind: str, parts: dict[str, Path], facts: dict[str, Any], out: Path) -> None:
-    """Copy stored folders into one. Permissions are not copied, since DVC may have made files read-only."""
+    """Join stored folders into one."""
     with stored(out, kind, **facts) as (folder, recorded):
         for name, part in parts.items():
-            shutil.copytree(part, folder / name, copy_function=shutil.copyfile)
+            shutil.copytree(part, folder / name, copy_function=_link_or_copy)
         recorded["sizes"] = {name: path.stat().st_size for name, path in _files(folder).items()}
 
 
@@ -107,6 +127,47 @@ def read_json(path: Path) -> Any:
 def write_json(path: Path, value: Any) -> None:
     with staged(path) as draft:
         draft.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+
+
+def _carry_over(old: Path, new: Path) -> None:
+    """Give `new` the permissions of `old`, and whatever is in `old` that atomsense did not write."""
+    manifest = read_json(old / MANIFEST)
+    # A release of format 1 or 2 does not list its files, but they have the same names today.
+    ours = {MANIFEST, *(manifest.get("files") or manifest.get("sizes") or _files(new))}
+    ours |= {parent.as_posix() for name in ours for parent in Path(name).parents}
+    paths = {path.relative_to(old).as_posix(): path for path in sorted(old.rglob("*"))}
+    for name, path in paths.items():
+        if name in ours:
+            continue
+        kept = new / name
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_symlink() and not kept.exists():
+            kept.symlink_to(path.readlink())
+        elif path.is_dir() and not kept.is_file():
+            kept.mkdir(exist_ok=True)
+        elif kept.exists():
+            raise InputError(f"{path}: was not written by atomsense, and would be overwritten. Move it away.")
+        else:
+            _link_or_copy(path, kept)
+    for name, path in paths.items():
+        if not (new / name).is_symlink():
+            _copy_permissions(path, new / name)
+
+
+def _link_or_copy(source: str | Path, copy: str | Path) -> None:
+    """A link is safe, since stored files are never changed in place. What DVC has made read-only is copied."""
+    source = Path(source).resolve()
+    if source.stat().st_mode & stat.S_IWUSR:
+        with suppress(OSError):  # another disk, or one without links
+            return os.link(source, copy)
+    shutil.copyfile(source, copy)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if old.exists() and new.exists() and old.is_dir() == new.is_dir():
+        with suppress(PermissionError):  # only a member of the group can give a file to it
+            os.chown(new, -1, old.stat().st_gid)
+        shutil.copymode(old, new)
 
 
 def _files(folder: Path) -> dict[str, Path]:
