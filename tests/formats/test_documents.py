@@ -27,7 +27,8 @@ def test_a_folder_of_every_kind(tmp_path):
     )
     (tmp_path / "d.xml.gz").write_bytes(gzip.compress(XML))
     (tmp_path / "._a.txt").write_bytes(b"\0")
-    expected = [("a.txt", "Sjögren\r\nfever"), ("7", "one"), ("3", "two"), ("1", "A | B. Body."), ("2", "Alone")]
+    expected = [("a.txt", "Sjögren\r\nfever"), ("7", "one"), ("b.jsonl:3", "two")]
+    expected += [("1", "A | B. Body."), ("2", "Alone")]
     assert read(tmp_path) == [*expected, ("9", "T.")]
     assert read(tmp_path / "a.txt", by_line=True) == [("a.txt:1", "Sjögren\r\n"), ("a.txt:2", "fever")]
 
@@ -37,7 +38,7 @@ def test_a_folder_of_every_kind(tmp_path):
     [
         ("a.xml", XML[:-9], "a.xml: is not complete MEDLINE XML"),
         ("a.xml", b"<html/>", "holds no PubmedArticle"),
-        ("a.jsonl", b'{"body": "x"}', "line 1: the object has no string called 'text'"),
+        ("a.jsonl", b'{"body": "x"}', "line 1: no column is called 'text'; found 'body'"),
         ("a.pubtator", b"1|t|T\nstray line\n", "line 2: is not a PubTator"),
     ],
 )

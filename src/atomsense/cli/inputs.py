@@ -1,14 +1,26 @@
 """Where a command's input comes from."""
 
+import os
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from atomsense.errors import InputError
+
+FILE_NAME = re.compile(r"\S+\.(txt|md|[ct]sv|xlsx?|jsonl?|ndjson|parquet|pubtator|xml|gz|obo|rrf|pdf|docx)", re.I)
+
+
+def refuse_file_names(arguments: Iterable[str]) -> None:
+    """A file's name in place of a text or term means that `--input` was forgotten. A bare word is never one."""
+    for argument in arguments:
+        # Unlike Path.exists, this takes a text that is too long for a name.
+        is_path = re.search(r"\w[./]", argument) and os.path.exists(argument)  # noqa: PTH110
+        if is_path or FILE_NAME.fullmatch(argument):
+            raise InputError(f"{argument}: looks like the name of a file. To read it, write --input {argument}")
 
 
 @contextmanager

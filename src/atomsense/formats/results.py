@@ -1,6 +1,8 @@
 """Write results, chunk by chunk, to a file or to stdout."""
 
 import json
+import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,13 +12,11 @@ from pathlib import Path
 from typing import IO
 
 import polars as pl
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from atomsense.errors import InputError
-from atomsense.formats.documents import SUFFIXES
-from atomsense.runtime.storage import staged
+from atomsense.formats.documents import FOREIGN, MENTIONS, DocumentFile
+from atomsense.formats.terminal import table_lines
+from atomsense.runtime.storage import require_writable, staged
 
 Chunks = Iterable[pl.DataFrame]
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first.
@@ -30,17 +30,28 @@ def check_destination(
     """The format to write. Called before any slow work, so that a wrong destination costs no time."""
     if out and out.exists() and any(_holds(path, out) for path in inputs if path and path.exists()):
         raise InputError(f"{out}: is the input or part of it, and would be overwritten. Choose another file.")
-    format = format or (out.suffix.lower().lstrip(".") if out else "table" if sys.stdout.isatty() else "tsv")
+    if out and out.is_dir():
+        raise InputError(f"{out}: is a folder. Give the name of a file.")
+    if out:
+        require_writable(out)
+    format = format or (_format_of(out) if out else "table" if sys.stdout.isatty() else "tsv")
     allowed = [name for name in (*WRITERS, *also) if name not in (["table"] if out else ["parquet", "xlsx"])]
     if format not in allowed:
         raise InputError(f"{out or 'stdout'}: the format must be one of {', '.join(allowed)}.")
     return format
 
 
+def _format_of(out: Path) -> str:
+    return "sssom" if out.name.lower().endswith(".sssom.tsv") else out.suffix.lower().lstrip(".")
+
+
 def _holds(source: Path, out: Path) -> bool:
-    if source.is_dir():
-        return out.resolve().is_relative_to(source.resolve()) and out.name.lower().endswith((*SUFFIXES, ".parquet"))
-    return out.samefile(source)
+    if not source.is_dir():
+        return out.samefile(source)
+    if not out.resolve().is_relative_to(source.resolve()):
+        return False
+    # Earlier results may be replaced. Any other table may be a release's, or hold notes under an unusual header.
+    return DocumentFile(out, out.name, in_folder=True).why_skipped() not in (MENTIONS, FOREIGN)
 
 
 def write_results(chunks: Chunks, out: Path | None, format: str) -> None:
@@ -75,6 +86,16 @@ def as_cells(chunk: pl.DataFrame) -> pl.DataFrame:
     return cells
 
 
+def as_typed(cell: str) -> str:
+    """A cell without the apostrophe that `as_cells` gave it."""
+    return cell[1:] if cell.startswith("'") and re.match(FORMULA, cell[1:]) else cell
+
+
+def flattened(chunk: pl.DataFrame) -> pl.DataFrame:
+    """Nested values as JSON text."""
+    return pl.DataFrame(map(_flat, chunk))
+
+
 def _delimited(separator: str, chunks: Chunks, file: IO[bytes]) -> None:
     for index, chunk in enumerate(chunks):
         file.write(as_cells(chunk).write_csv(separator=separator, include_header=not index).encode())
@@ -96,14 +117,9 @@ def _parquet(chunks: Chunks, file: IO[bytes]) -> None:
 
 
 def _xlsx(chunks: Chunks, file: IO[bytes]) -> None:
-    from atomsense.formats.xlsx import write_xlsx
+    from atomsense.formats.workbook import gathered, write_workbook
 
-    def rows() -> Iterator[Iterable[object]]:
-        for index, chunk in enumerate(chunks):
-            yield from [] if index else [chunk.columns]
-            yield from pl.DataFrame(map(_flat, chunk)).iter_rows()
-
-    write_xlsx(rows(), file)
+    write_workbook(flattened(gathered(chunks)), file)
 
 
 def _flat(column: pl.Series) -> pl.Series:
@@ -117,12 +133,7 @@ def _flat(column: pl.Series) -> pl.Series:
 
 def _table(chunks: Chunks, _: IO[bytes]) -> None:
     for chunk in filter(len, chunks):
-        table = Table(box=None, pad_edge=False)
-        for column in chunk.columns:
-            table.add_column(Text(column), overflow="fold")
-        for row in chunk.iter_rows():
-            table.add_row(*(Text("" if value is None else str(value)) for value in row))
-        Console().print(table)
+        print(*table_lines(flattened(chunk), shutil.get_terminal_size((100, 24)).columns), sep="\n", flush=True)
 
 
 WRITERS: dict[str, Callable[[Chunks, IO[bytes]], None]] = {

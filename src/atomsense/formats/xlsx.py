@@ -1,72 +1,83 @@
-"""Excel workbooks, streamed in both directions."""
+"""Excel workbooks, read as they are shown."""
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
+from zlib import error as ZlibError
 
-from openpyxl import Workbook, load_workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
 from atomsense.errors import InputError
-from atomsense.formats.headers import HEADER_WITHIN_ROWS, column_names, is_header, no_name_column
-from atomsense.runtime.progress import notice
-
-MAX_ROWS = 1_048_576
+from atomsense.formats.headers import HEADER_WITHIN_ROWS, Column, choose_header, column_names, possible_headers, reach
+from atomsense.formats.text import notice_once
 
 
-def read_xlsx(path: Path, column: str | None) -> Iterator[list[str]]:
-    """The header and rows of the first sheet that has a name column."""
+def read_xlsx(path: Path, main: Column) -> Iterator[list[str]]:
+    """The header and rows of the first visible sheet that has the main column."""
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
-    seen: list[str] = []
     try:
         with path.open("rb") as file:
-            book = load_workbook(file, read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs store wrong ones
-                rows = ([_text(cell) for cell in row] for row in sheet.iter_rows())
-                for number, cells in enumerate(islice(rows, HEADER_WITHIN_ROWS), 1):
-                    seen = seen or list(filter(None, cells))
-                    if is_header(cells, column):
-                        if len(book.worksheets) > 1:
-                            notice(f"{path}: reading only the sheet {sheet.title!r}")
-                        yield column_names(cells, f"{path}, sheet {sheet.title}, row {number}", column)
-                        yield from rows
-                        return
-    except (BadZipFile, KeyError, ParseError, ValueError) as error:
+            rows = _table(file, path, main)
+    except (BadZipFile, ZlibError, KeyError, ParseError, ValueError) as error:
         raise InputError(f"{path}: is not a readable .xlsx workbook ({error}).") from error
-    raise no_name_column(seen, path, column)
+    yield column_names(rows[0], max(map(reach, rows)))
+    yield from islice(rows, 1, None)
 
 
-def write_xlsx(rows: Iterable[Iterable[Any]], file: IO[bytes]) -> None:
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("results")
-    sheet.freeze_panes = "A2"
+def _table(file: IO[bytes], path: Path, main: Column) -> list[list[str]]:
+    seen: list[str] = []
+    sheets = _visible_sheets(file, formulas=False)
+    for title, sheet in sheets.items():
+        start = [[_text(cell) for cell in row] for row in sheet.iter_rows(max_row=HEADER_WITHIN_ROWS)]
+        seen = seen or next((list(filter(None, cells)) for cells in start if any(cells)), [])
+        if headers := list(possible_headers(start, main)):
+            if len(sheets) > 1:
+                notice_once(f"{path}: reading only the sheet {title!r}")
+            place = f"{path}, sheet {title}"
+            first = choose_header(headers, main, f"{place}, row").row + 1
+            return _shown(file, title, first, place)
+    raise main.missing(seen, path)
 
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value if value is None or isinstance(value, int | float) else str(value)
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
-        text.data_type = "s"  # or one that starts with "=" would be stored as a formula
-        return text
 
-    for number, row in enumerate(rows, 1):
-        if number > MAX_ROWS:
-            raise InputError(f"A sheet holds at most {MAX_ROWS:,} rows. Write .csv or .parquet instead.")
-        sheet.append([cell(value) for value in row])
-    book.save(file)
+def _shown(file: IO[bytes], title: str, first: int, place: str) -> list[list[str]]:
+    """The library gives either formulas or their stored values, so a sheet with formulas is read twice."""
+    rows, formulas = [], {}
+    for number, row in enumerate(_visible_sheets(file, formulas=True)[title].iter_rows(min_row=first)):
+        rows.append([_text(cell) for cell in row])
+        if found := {column: cell.coordinate for column, cell in enumerate(row) if cell.data_type == "f"}:
+            formulas[number] = found
+    values = _visible_sheets(file, formulas=False)[title].iter_rows(min_row=first) if formulas else ()
+    for number, row in enumerate(values):
+        for column, coordinate in formulas.get(number, {}).items():
+            if row[column].value is None and row[column].data_type != "str":  # which is a stored ""
+                raise InputError(
+                    f"{place}, cell {coordinate}: holds a formula whose value was not stored. "
+                    "Open the workbook in a spreadsheet and save it again."
+                )
+            rows[number][column] = _text(row[column])
+    return rows
+
+
+def _visible_sheets(file: IO[bytes], formulas: bool) -> dict[str, Any]:
+    book: Any = load_workbook(file, read_only=True, data_only=not formulas)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs store wrong ones
+    return {sheet.title: sheet for sheet in book.worksheets if sheet.sheet_state == "visible"}
 
 
 def _text(cell: Any) -> str:
     """A cell as it is shown: the number 7 under the format `000` is the code 007."""
     value = cell.value
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, str):
+        return str(unescape(value))
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
         value = int(value)
     if type(value) is int and re.fullmatch("0+", cell.number_format):
         return str(value).zfill(len(cell.number_format))

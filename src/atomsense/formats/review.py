@@ -1,0 +1,73 @@
+"""The sheet on which a curator decides about suggestions, and the decisions read back from it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from atomsense.errors import InputError
+from atomsense.formats.frames import out_of_the_way
+from atomsense.formats.headers import FIELDS, find_fields, name_column, spelling
+from atomsense.formats.results import as_typed
+
+CANDIDATES = 5
+DECISION = "decision"
+CHOICES = ("accept", *(f"candidate {number}" for number in range(1, CANDIDATES + 1)), "new", "skip")
+HELP = "accept: the suggested concept. candidate N: that one. new: no concept fits. Or type a concept's id."
+SUGGESTED = ("suggested_name", "suggested_concept", "suggested_code", "concept_confidence", "needs_review")
+PREDICTED = ("predicted_group", "confidence", "predicted_type", "type_confidence", "evidence")
+DECIDED = dict.fromkeys(("name", "concept", "source", "source_concept", "group", "type"), pl.String)
+
+
+def for_review(answers: pl.DataFrame, column: str | None = None) -> pl.DataFrame:
+    """The user's columns, an empty decision, the suggestion, each candidate, and then the predicted group."""
+    own = answers.drop(*SUGGESTED, *PREDICTED, "candidates", strict=False)
+    candidates = {
+        f"candidate_{number}{suffix}": pl.col("candidates").list.get(number - 1, null_on_oob=True).struct.field(field)
+        for number in range(1, CANDIDATES + 1)
+        for field, suffix in (("concept", ""), ("name", "_name"), ("confidence", "_confidence"), ("reason", "_reason"))
+    }
+    ours = answers.with_columns(pl.lit(None, pl.String).alias(DECISION), **candidates)
+    ours = ours.select(name for name in (DECISION, *SUGGESTED, *candidates, *PREDICTED) if name in ours.columns)
+    names = own.to_series(name_column(column).require(own.columns, "The terms"))
+    if column and list(filter(name_column().matches, own.columns)) != [names.name]:
+        ours = ours.insert_column(0, names.alias("name"))  # so that the sheet is read back without --column
+    clashing = [header for header in own.columns if spelling(header) in ours.columns]
+    return own.rename(out_of_the_way(own.columns, clashing)).hstack(ours)
+
+
+def is_review(columns: Sequence[str]) -> bool:
+    return {DECISION, "suggested_concept"} <= set(map(spelling, columns))
+
+
+def decided(sheet: pl.DataFrame, place: object) -> pl.DataFrame:
+    """The rows with a decision. A term that is new has no `concept`, and has the sheet's `group` and `type`."""
+    fields = {field: sheet.columns[position] for field, position in find_fields(sheet.columns, place).items()}
+    rows = []
+    for number, given in enumerate(sheet.iter_rows(named=True), 1):
+        row = {spelling(header): _text(value) for header, value in given.items()}
+        if (row[DECISION] or "skip").lower() == "skip":
+            continue
+        where = f"{place}, row {number} below the header"
+        term = {field: _text(given[fields[field]]) for field in FIELDS[:3] if field in fields}
+        if not term["name"]:
+            raise InputError(f"{where}: has a decision, but no name.")
+        concept = _chosen(row, where)
+        kinds = {} if concept else {"group": row.get("predicted_group"), "type": row.get("predicted_type")}
+        rows.append(term | kinds | {"concept": concept})
+    return pl.DataFrame(rows, DECIDED)
+
+
+def _chosen(row: dict[str, str | None], place: str) -> str | None:
+    decision = spelling(row[DECISION] or "")
+    if decision in ("accept", "new"):
+        return row["suggested_concept"] if decision == "accept" else None
+    if not decision.startswith("candidate"):
+        return row[DECISION]
+    if not (concept := row.get(f"candidate_{decision.removeprefix('candidate').strip('_')}")):
+        raise InputError(f"{place}: the decision is {row[DECISION]!r}, but the row has no such candidate.")
+    return concept
+
+
+def _text(cell: Any) -> str | None:
+    return None if cell is None else as_typed(str(cell)).strip() or None
