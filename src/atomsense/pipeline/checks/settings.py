@@ -7,7 +7,11 @@ from dataclasses import dataclass
 class Limits:
     min_labelled: float = 0.9
     max_drift: float = 0.05
+    # Shares of the atoms that a large source kept. Between the open releases they reach 0.2% and 8%.
+    max_relabelled: float = 0.05
+    max_lost_hierarchy: float = 0.3
 
     def __post_init__(self) -> None:
-        if not 0 <= self.min_labelled <= 1 or self.max_drift <= 0:
-            raise ValueError("min_labelled must lie between 0 and 1, and max_drift above 0")
+        shares = self.min_labelled, self.max_relabelled, self.max_lost_hierarchy
+        if not all(0 <= share <= 1 for share in shares) or self.max_drift <= 0:
+            raise ValueError("max_drift must lie above 0, and the others between 0 and 1")

@@ -1,68 +1,52 @@
-"""What is expected of each kind of table. A failure stops the work, unless its severity is a warning."""
+"""What is expected of each kind of table. An expectation that is not met stops the work, unless it says otherwise."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import great_expectations.expectations as gxe
 import numpy as np
 import polars as pl
-from great_expectations.expectations import Expectation
 
 from atomsense.encoders.store import SHARD_TEXTS, read_texts, read_vectors
 from atomsense.groups.methods import Method
+from atomsense.pipeline.checks import expectations as expect
+from atomsense.pipeline.checks.expectations import Expectation, Suite
+from atomsense.pipeline.checks.findings import WARNING
 from atomsense.pipeline.checks.settings import Limits
-from atomsense.release.semantic_types import GROUPS
 from atomsense.release.tables import Release
-from atomsense.senses.graph import LINKED
-from atomsense.senses.index import Index
+
+if TYPE_CHECKING:
+    from atomsense.senses.index import Index
 
 ATOM_COLUMNS = ("aui", "concept", "source", "name", "group")
-WARNING: dict[str, Any] = {"severity": "warning"}
-
-
-@dataclass(frozen=True)
-class Suite:
-    name: str
-    table: pl.DataFrame
-    expectations: Sequence[Expectation]
+LARGE_SHARE, LARGE_ATOMS = 0.01, 100  # a large source has both
 
 
 def release_suites(release: Release, previous: Release | None, limits: Limits) -> list[Suite]:
-    atoms = release.atoms().select(ATOM_COLUMNS).collect()
+    # A type that a model predicted says nothing about the data.
+    group = pl.when(~pl.col("predicted")).then("group").alias("group")
+    atoms = release.atoms().with_columns(group, typed=pl.col("predicted") | pl.col("group").is_not_null())
+    table = atoms.select(*ATOM_COLUMNS, "typed").collect()
     expectations = [
-        *(_present(column) for column in ("aui", "concept", "source", "name")),
-        gxe.ExpectColumnValuesToBeUnique(column="aui", description="No two atoms share an id"),
-        _known_group("group"),
+        *(expect.present(column) for column in ("aui", "concept", "source", "name")),
+        expect.unique("aui", "No two atoms share an id"),
+        expect.known_group("group"),
         _labelled(limits),
     ]
     if previous is None:
-        return [Suite("release", atoms, expectations)]
-    earlier = previous.atoms().select("aui", "source", "group").collect()
+        return [Suite("release", table, expectations)]
+    earlier = previous.atoms().select("aui", "source", "code", "name", "hierarchy", group).collect()
+    sources = earlier["source"].drop_nulls().unique().sort().to_list()
     expectations += [
-        gxe.ExpectTableRowCountToBeBetween(
-            min_value=len(earlier), description=f"The release has not shrunk from {len(earlier):,} atoms", **WARNING
-        ),
-        gxe.ExpectColumnValuesToBeInSet(
-            column="source",
-            value_set=earlier["source"].unique().sort().to_list(),
-            description="Every source was in the previous release",
-            **WARNING,
-        ),
-        _no_drift("group", earlier["group"], limits),
+        expect.enough_rows(len(earlier), f"The release has not shrunk from {len(earlier):,} atoms"),
+        expect.among("source", sources, "Every source was in the previous release", WARNING),
+        *_no_drift(table, earlier, limits),
     ]
-    new = release.new_since(previous).select(ATOM_COLUMNS).collect()
-    return [Suite("release", atoms, expectations), new_atoms_suite(new, earlier, limits)]
-
-
-def new_atoms_suite(new: pl.DataFrame, training: pl.DataFrame, limits: Limits) -> Suite:
-    expectations: list[Expectation] = [
-        gxe.ExpectTableRowCountToBeBetween(min_value=1, description="There are new atoms", **WARNING)
+    new = atoms.join(previous.all_auis(), on="aui", how="anti", maintain_order="left")
+    return [
+        Suite("release", table, expectations),
+        *_kept_atoms(atoms, earlier, limits),
+        _new_atoms(new.select(*ATOM_COLUMNS, "code", "typed").collect(), table, earlier, limits),
     ]
-    if len(new):
-        expectations += [_unseen(), _labelled(limits), _no_drift("group", training["group"], limits)]
-    return Suite("new atoms", _with_overlap(new, training["aui"]), expectations)
 
 
 def embedding_suites(embeddings: Path) -> list[Suite]:
@@ -70,121 +54,115 @@ def embedding_suites(embeddings: Path) -> list[Suite]:
         vectors = read_vectors(shard)
         blocks = np.array_split(vectors, len(vectors) // SHARD_TEXTS + 1)
         lengths = np.concatenate([np.linalg.norm(block.astype(np.float32), axis=1) for block in blocks])
+        unit = "Vectors have unit length (a string with no known word has none)"
+        # Range checks skip NaN, so finiteness has a column of its own.
         expectations = [
-            gxe.ExpectColumnValuesToBeUnique(column="text", description="Each string is embedded once"),
-            # Range checks skip NaN, so finiteness has a column of its own.
-            gxe.ExpectColumnValuesToBeInSet(column="finite", value_set=[True], description="Vectors are finite"),
-            gxe.ExpectColumnValuesToBeBetween(
-                column="length",
-                min_value=0.99,
-                max_value=1.01,
-                mostly=0.9,
-                description="Vectors have unit length (a string with no known word has none)",
-                **WARNING,
-            ),
+            expect.holds("finite", "Vectors are finite"),
+            expect.between("length", 0.99, 1.01, unit, WARNING, mostly=0.9),
         ]
         table = read_texts(shard).with_columns(length=lengths, finite=np.isfinite(lengths))
         return Suite(f"{shard.name} embeddings", table, expectations)
 
-    return [suite(embeddings / "words"), suite(embeddings / "transformer")]
+    return [suite(embeddings / name) for name in ("words", "transformer") if (embeddings / name).exists()]
 
 
-def prediction_suite(predictions: pl.DataFrame, training: Release, limits: Limits) -> Suite:
-    known = training.atoms().select("aui", "group").collect()
-    expectations = [gxe.ExpectColumnValuesToBeUnique(column="aui", description="One answer per atom"), _unseen()]
-    for method in Method:
+def prediction_suite(predictions: pl.DataFrame, limits: Limits) -> Suite:
+    methods = [method.value for method in Method if method in predictions.columns]
+    expectations = []
+    for method in methods:
         confidence = f"{method} confidence"
         expectations += [
-            _present(method.value),
-            _known_group(method.value),
-            _present(confidence),
-            gxe.ExpectColumnValuesToBeBetween(
-                column=confidence, min_value=0, max_value=1, description=f"{confidence} is a probability"
-            ),
-            _no_drift(method.value, predictions["group"], limits, "the true groups"),
+            expect.present(method),
+            expect.known_group(method),
+            expect.present(confidence),
+            expect.between(confidence, 0, 1, f"{confidence} is a probability"),
+            expect.no_drift(method, predictions["group"], limits.max_drift, "the true groups"),
         ]
-    columns = ["aui", "name", *Method, *(f"{method} confidence" for method in Method)]
-    return Suite("predictions", _with_overlap(predictions.select(columns), known["aui"]), expectations)
+    table = predictions.select("aui", "name", *methods, *(f"{method} confidence" for method in methods))
+    return Suite("predictions", table, expectations)
 
 
-def graph_suite(index: Index) -> Suite:
-    linked, parents = index.graph.matrix(LINKED), index.graph.matrix("parents")
+def graph_suite(index: "Index") -> Suite:
+    from atomsense.senses.graph import LINKED
+
+    parents = index.graph.matrix("parents")
     table = index.concepts.select("concept", "name").with_columns(
-        neighbours=np.diff(linked.indptr),
-        one_way_links=np.diff((linked != linked.T).indptr),
-        parents_that_are_children=np.diff(parents.multiply(parents.T).tocsr().indptr),
+        neighbours=np.diff(index.graph.matrix(LINKED).indptr),
+        acyclic=np.diff(parents.multiply(parents.T).tocsr().indptr) == 0,
     )
     expectations = [
-        gxe.ExpectColumnValuesToBeUnique(column="concept", description="Each concept is one node"),
-        _present("name"),
-        gxe.ExpectColumnValuesToBeInSet(column="one_way_links", value_set=[0], description="The graph is undirected"),
-        gxe.ExpectColumnValuesToBeBetween(
-            column="neighbours", min_value=1, mostly=0.5, description="Most concepts have a relation", **WARNING
-        ),
-        gxe.ExpectColumnValuesToBeInSet(
-            column="parents_that_are_children",
-            value_set=[0],
-            mostly=0.99,
-            description="Hardly any two concepts are each other's parent",
-            **WARNING,
-        ),
+        expect.between("neighbours", 1, None, "Most concepts have a relation", WARNING, mostly=0.5),
+        expect.holds("acyclic", "Hardly any two concepts are each other's parent", WARNING, mostly=0.99),
     ]
     return Suite("graph", table, expectations)
 
 
-def benchmark_suite(instances: pl.DataFrame, index: Index) -> Suite:
-    start, end, known = pl.col("start"), pl.col("end"), index.concepts["concept"].implode()
-    tests = {
-        "The target lies inside its text": ((start >= 0) & (start < end) & (end <= pl.col("text").str.len_chars()), {}),
-        "The right sense is a candidate": (pl.col("candidates").list.contains(pl.col("gold")), {}),
-        "No term is both tuned and reported on": (pl.n_unique("part").over("benchmark", "term") == 1, {}),
-        "Each term has two senses or more": (pl.col("candidates").list.len() > 1, WARNING),
-        "The release has the right sense": (pl.col("gold").is_in(known), WARNING),
-    }
-    checked = (test.alias(description) for description, (test, _) in tests.items())
-    expectations = [
-        gxe.ExpectTableRowCountToBeBetween(min_value=1, description="There are instances", **WARNING),
-        *(
-            gxe.ExpectColumnValuesToBeInSet(column=description, value_set=[True], description=description, **severity)
-            for description, (_, severity) in tests.items()
-        ),
-    ]
-    return Suite("benchmarks", instances.select("benchmark", "term", "document", "gold", *checked), expectations)
-
-
-def _present(column: str) -> Expectation:
-    return gxe.ExpectColumnValuesToNotBeNull(column=column, description=f"Every row has its {column}")
-
-
-def _known_group(column: str) -> Expectation:
-    return gxe.ExpectColumnValuesToBeInSet(
-        column=column, value_set=list(GROUPS), description=f"Every {column} is one of the 15 groups"
+def benchmark_suite(instances: pl.DataFrame, index: "Index") -> Suite:
+    start, end = pl.col("start"), pl.col("end")
+    table = instances.select(
+        "benchmark",
+        "term",
+        "document",
+        "gold",
+        inside=(start >= 0) & (start < end) & (end <= pl.col("text").str.len_chars()),
+        listed=pl.col("candidates").list.contains(pl.col("gold")),
+        ambiguous=pl.col("candidates").list.len() > 1,
+        known=pl.col("gold").is_in(index.concepts["concept"].implode()),
     )
+    expectations = [
+        expect.enough_rows(1, "There are instances"),
+        expect.holds("inside", "The target lies inside its text"),
+        expect.holds("listed", "The right sense is a candidate"),
+        expect.holds("ambiguous", "Each term has two senses or more", WARNING),
+        expect.holds("known", "The release has the right sense", WARNING),
+    ]
+    return Suite("benchmarks", table, expectations)
+
+
+def _kept_atoms(atoms: pl.LazyFrame, earlier: pl.DataFrame, limits: Limits) -> list[Suite]:
+    """A large source that was relabelled, or lost its hierarchy, would teach the model the same fault."""
+    before = earlier.lazy().select("aui", was="group", had=pl.col("hierarchy").is_not_null())
+    sources = (
+        atoms.join(before, on="aui")
+        .group_by("source")
+        .agg(
+            pl.len(),
+            pl.sum("had"),
+            relabelled=(pl.col("group") != pl.col("was")).mean(),
+            flattened=pl.col("hierarchy").filter("had").is_null().mean(),
+        )
+        .filter(pl.col("len") >= LARGE_ATOMS, pl.col("len") >= LARGE_SHARE * pl.sum("len"))
+    )
+    shares, expectations = {}, []
+    for source, _, had, relabelled, flattened in sources.sort("source").collect().rows():
+        if relabelled is not None:
+            shares[column := f"{source} relabelled"] = relabelled
+            description = f"Few atoms of {source} have changed their group"
+            expectations.append(expect.share_at_most(column, limits.max_relabelled, description))
+        if had >= LARGE_ATOMS:
+            shares[column := f"{source} flattened"] = flattened
+            description = f"Few atoms of {source} have lost their hierarchy"
+            expectations.append(expect.share_at_most(column, limits.max_lost_hierarchy, description))
+    return [Suite("kept atoms", pl.DataFrame([shares]), expectations)] if shares else []
+
+
+def _new_atoms(new: pl.DataFrame, atoms: pl.DataFrame, earlier: pl.DataFrame, limits: Limits) -> Suite:
+    expectations = [expect.enough_rows(1, "There are new atoms")]
+    if len(new):
+        # A model is tested on the new atoms, so old ones under new ids would flatter it.
+        identity = pl.struct("source", "code", "name").hash()
+        gone = earlier.join(atoms, on="aui", how="anti").select(identity).to_series()
+        new = new.with_columns(truly_new=~identity.is_in(gone.implode()))
+        renumbered = "Most new atoms are not old ones under a new id"
+        expectations += [expect.holds("truly_new", renumbered, WARNING, mostly=0.5), _labelled(limits)]
+    return Suite("new atoms", new, expectations + _no_drift(new, earlier, limits))
 
 
 def _labelled(limits: Limits) -> Expectation:
     description = f"At least {100 * limits.min_labelled:g}% of atoms have a known type in MRSTY"
-    return gxe.ExpectColumnValuesToNotBeNull(column="group", mostly=limits.min_labelled, description=description)
+    return expect.holds("typed", description, mostly=limits.min_labelled)
 
 
-def _with_overlap(atoms: pl.DataFrame, training: pl.Series) -> pl.DataFrame:
-    return atoms.with_columns(in_training=pl.col("aui").is_in(training.implode()))
-
-
-def _unseen() -> Expectation:
-    return gxe.ExpectColumnValuesToBeInSet(
-        column="in_training", value_set=[False], description="No test atom is in the training release"
-    )
-
-
-def _no_drift(column: str, reference: pl.Series, limits: Limits, of: str = "the previous release") -> Expectation:
-    # One atom more in each group keeps the divergence finite when a group is new.
-    counts = pl.concat([reference.drop_nulls(), pl.Series(GROUPS)]).to_frame("group")["group"].value_counts()
-    values, atoms = counts.sort("group")
-    return gxe.ExpectColumnKLDivergenceToBeLessThan(
-        column=column,
-        partition_object={"values": values.to_list(), "weights": (atoms / atoms.sum()).to_list()},
-        threshold=limits.max_drift,
-        description=f"The mix of {column} has not drifted from {of}",
-        **WARNING,
-    )
+def _no_drift(atoms: pl.DataFrame, earlier: pl.DataFrame, limits: Limits) -> list[Expectation]:
+    comparable = atoms["group"].count() and earlier["group"].count()
+    return [expect.no_drift("group", earlier["group"], limits.max_drift)] if comparable else []

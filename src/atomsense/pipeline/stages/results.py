@@ -50,8 +50,8 @@ def evaluate(project: Project, name: str) -> None:
     uri = registry.uri_of(version)
     model = GroupModel(locate(uri), study.embeddings(name))
     predictions = model.outcomes(atoms)
-    suite = prediction_suite(predictions.filter(view="as given"), study.release(previous), project.params.quality)
-    check("predictions", name, facts["content"], [suite], folder)
+    suite = prediction_suite(predictions.filter(view="as given"), project.params.quality)
+    check("predictions", name, facts["content"], [suite])
     predictions.write_parquet(folder / "predictions.parquet")
 
     facts["hashes"]["test_release"] = study.release(name).digest

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +74,10 @@ def flat(values: Mapping[str, Any], separator: str) -> dict[str, Any]:
         elif value is not None:
             leaves[key] = value
     return leaves
+
+
+def provenance() -> dict[str, str]:
+    return {"date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", "commit": _commit()}
 
 
 def _commit() -> str:
