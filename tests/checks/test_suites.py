@@ -2,13 +2,14 @@ import invented
 import numpy as np
 import polars as pl
 import pytest
+from bs4 import BeautifulSoup
 from invented import conso, sty
 
 from atomsense import InputError
 from atomsense.groups.methods import Method
 from atomsense.pipeline.checks.running import enforce, run_suites
 from atomsense.pipeline.checks.settings import Limits
-from atomsense.pipeline.checks.suites import embedding_suites, new_atoms_suite, prediction_suite, release_suites
+from atomsense.pipeline.checks.suites import embedding_suites, prediction_suite, release_suites
 from atomsense.release.ingest import Filters, ingest
 
 
@@ -64,11 +65,38 @@ def test_drift_and_shrinking_are_only_reported(release, capsys):
     assert "source='ATLAS'" in capsys.readouterr().err
 
 
-def test_overlap_of_train_and_test_fails(release):
-    atoms = release("a").atoms().select("aui", "group").collect()
-    assert unmet([new_atoms_suite(atoms.tail(300), atoms.head(200), Limits())]) == {
-        "No test atom is in the training release"
-    }
+def rewritten(release, **columns):
+    release.atoms().collect().with_columns(**columns).write_parquet(release.folder / "atoms.parquet")
+    return release
+
+
+def test_old_atoms_under_new_ids_are_reported(release):
+    suites = release_suites(rewritten(release("b", 1), aui=pl.col("aui") + "'"), release("a"), Limits())
+    assert "Most new atoms are not old ones under a new id" in unmet(suites, hard=False)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault", "observed"),
+    [
+        ({"hierarchy": pl.lit(None, pl.String)}, "lost their hierarchy", "100.00%"),
+        (
+            {"group": pl.when(pl.col("aui").str.ends_with("x0")).then(pl.lit("GEOG")).otherwise("group")},
+            "changed",
+            "50.",
+        ),
+    ],
+)
+def test_a_damaged_large_source_blocks_promotion_but_stops_nothing(release, change, fault, observed):
+    findings = run_suites(release_suites(rewritten(release("b", 1), **change), release("a"), Limits()))
+    (blocking,) = (finding for finding in findings if finding.status == "blocks promotion")
+    assert blocking.description.startswith(f"Few atoms of MSH have {fault}")
+    assert blocking.observed.startswith(observed)
+    enforce(findings, "b")
+
+
+def test_types_that_a_model_predicted_are_not_judged(release):
+    own = [rewritten(release(name), group=pl.lit(None, pl.String), predicted=True) for name in "ab"]
+    assert unmet(release_suites(*own, Limits())) == set()
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -81,12 +109,11 @@ def test_a_vector_that_is_not_finite_fails(tmp_path, value):
     assert [(finding.suite, finding.rows[0]["text"]) for finding in failed] == [("transformer embeddings", "<")]
 
 
-def test_impossible_predictions_fail(release):
+def test_impossible_predictions_fail():
     columns = {"aui": ["N1", "A5x0"], "name": "x", "group": "DISO"}
     columns |= {method.value: "DISO" for method in Method} | {f"{method} confidence": 0.5 for method in Method}
     columns |= {"network": ["DISO", "BEAST"], "network confidence": [np.nan, 1.5]}
-    assert unmet([prediction_suite(pl.DataFrame(columns), release("a"), Limits())]) == {
-        "No test atom is in the training release",
+    assert unmet([prediction_suite(pl.DataFrame(columns), Limits())]) == {
         "Every network is one of the 15 groups",
         "Every row has its network confidence",
         "network confidence is a probability",
@@ -94,11 +121,19 @@ def test_impossible_predictions_fail(release):
 
 
 def test_data_docs_load_nothing_remote_and_show_markup_as_text(release, tmp_path):
-    from bs4 import BeautifulSoup
-
     hostile = "<b>bold</b><script>alert(1)</script>"
     run_suites(release_suites(release("a", 0, conso("K1", hostile, "x") * 2), None, Limits()), tmp_path / "docs")
-    page = BeautifulSoup((tmp_path / "docs/release.html").read_text("utf-8"), "html.parser")
+    page = BeautifulSoup((tmp_path / "docs/index.html").read_text("utf-8"), "html.parser")
     assert hostile in page.get_text()
     assert "No two atoms share an id" in page.get_text()
     assert not page.select("script, [src], [href^=http]")
+
+
+def test_data_docs_give_true_statuses_and_each_figure_with_its_limit(release, tmp_path):
+    run_suites(release_suites(release("b"), release("a", 1), Limits()), tmp_path / "docs", "Release b")
+    page = BeautifulSoup((tmp_path / "docs/index.html").read_text("utf-8"), "html.parser")
+    rows = [[cell.get_text(strip=True) for cell in row.select("td")] for row in page.select("tbody tr")]
+    assert page.h1.text == "Data Docs: Release b"
+    assert ["Warning", "release", "The release has not shrunk from 594 atoms", "486", "at least 594"] in rows
+    assert ["Passed", "kept atoms", "Few atoms of MSH have changed their group", "0.00%", "at most 5%"] in rows
+    assert {row[0] for row in rows} == {"Warning", "Passed"}

@@ -1,10 +1,12 @@
 """Run suites, and say what failed."""
 
+from collections import defaultdict
 from copy import copy
 from pathlib import Path
 from typing import Any
 
 import great_expectations as gx
+import great_expectations.expectations as gxe
 import polars as pl
 from great_expectations.data_context.types.base import (
     DataContextConfig,
@@ -31,7 +33,7 @@ def run_suites(suites: list[Suite], data_docs: Path | None = None, title: str = 
     findings = []
     for suite in suites:
         whole = tables.add_dataframe_asset(suite.name).add_batch_definition_whole_dataframe("all")
-        results = whole.get_batch({"dataframe": suite.table.to_pandas()}).validate(
+        results = whole.get_batch({"dataframe": _compact(suite).to_pandas()}).validate(
             gx.ExpectationSuite(suite.name, list(map(copy, suite.expectations))),
             result_format={"result_format": "SUMMARY", "partial_unexpected_count": SAMPLE_ROWS},
         )
@@ -49,6 +51,24 @@ def enforce(findings: list[Finding], place: object) -> None:
     if failures := [f"\n  {finding}" for finding in findings if finding.status == FAILED]:
         raise InputError(f"{place}: these expectations failed.{''.join(failures)}")
     notice(f"{place}: {len(findings)} expectations, no hard failure: {tally(findings)}")
+
+
+def _compact(suite: Suite) -> pl.DataFrame:
+    """The table with no more of its text than the expectations need: on millions of strings they are slow."""
+    asked = defaultdict(set)
+    for expectation in suite.expectations:
+        asked[getattr(expectation, "column", None)].add(type(expectation))
+
+    def compact(name: str) -> pl.Expr:
+        if suite.table[name].dtype != pl.String:
+            return pl.col(name)
+        if asked[name] <= {gxe.ExpectColumnValuesToNotBeNull}:
+            return pl.col(name).str.len_bytes()
+        if gxe.ExpectColumnValuesToBeUnique in asked[name]:
+            return pl.col("row").min().over(name).alias(name)
+        return pl.col(name).cast(pl.Enum(suite.table[name].drop_nulls().unique().sort()))
+
+    return suite.table.with_row_index("row").select(compact(name) for name in suite.table.columns if name in asked)
 
 
 def _finding(suite: Suite, outcome: Any) -> Finding:

@@ -23,8 +23,9 @@ LARGE_SHARE, LARGE_ATOMS = 0.01, 100  # a large source has both
 
 def release_suites(release: Release, previous: Release | None, limits: Limits) -> list[Suite]:
     # A type that a model predicted says nothing about the data.
-    group = pl.when(~pl.col("predicted")).then("group").alias("group")
-    atoms = release.atoms().with_columns(group, typed=pl.col("predicted") | pl.col("group").is_not_null())
+    predicted = pl.any_horizontal(False, pl.col("^predicted$"))
+    group = pl.when(~predicted).then("group").alias("group")
+    atoms = release.atoms().with_columns(group, typed=predicted | pl.col("group").is_not_null())
     table = atoms.select(*ATOM_COLUMNS, "typed").collect()
     expectations = [
         *(expect.present(column) for column in ("aui", "concept", "source", "name")),
