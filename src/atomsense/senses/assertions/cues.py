@@ -8,10 +8,12 @@ from atomsense.senses.assertions.scopes import (
     clause,
     denied,
     either_side,
+    joined,
     listed,
     next_item,
     next_word,
     previous_item,
+    previous_items,
     previous_word,
     subject,
 )
@@ -34,15 +36,16 @@ class Cue:
     after: str = ""
 
 
-_ADVERBS = r"(?:(?:\w+ly|also|all|both|now|again|still|yet|ever|well|since|thus|very|most|more|been|be) )*"
-_IS = rf"(?:\b(?:is|are|was|were|has|have|had|remains?|remained|seems?|appears?|felt|thought|can|could|do|does|did) ?)?{_ADVERBS}"
+_ADVERBS = r"(?:\b(?:\w+ly|also|all|both|now|again|still|yet|ever|well|since|thus|very|most|more|been|be) )*"
+_AUXILIARY = r"is|are|was|were|has|have|had|remains?|remained|seems?|appears?|felt|thought|can|could|do|does|did"
+_IS = rf"(?:\b(?:{_AUXILIARY}) )?{_ADVERBS}"
 _ENDS = r"(?= *(?:[.,;)\n|]|(?:and|but|on|in|at|by|with|after|as|given|since|for|during|today|x ?\d)\b))"
 _ASKED = r"(?:[:?=|\t]| -|\.\.)[ \t]*"
 _ANSWERED = r"(?= *(?:[.,;)\n|\t]|(?:[a-z]+ )?[a-z/]+ ?[:?]))"
 _SEEN = (
-    r"(?:seen|present|observed|found|noted|detected|identified|demonstrated|visuali[sz]ed|appreciated|evident|apparent|"
-    r"reported|elicited|heard|palpable|palpated|encountered|confirmed|documented|recorded|isolated|occur(?:red)?|"
-    r"recur(?:red)?|given|used|administered|performed|done|started|taken)"
+    r"(?:seen|present|observed|found|noted|detected|identified|demonstrated|visuali[sz]ed|appreciated|evident|"
+    r"apparent|visible|reported|elicited|heard|palpable|palpated|encountered|confirmed|documented|recorded|isolated|"
+    r"occur(?:red)?|recur(?:red)?|given|used|administered|performed|done|started|taken)"
 )
 _HAVE = (
     r"(?:(?:appear|seem)s? to |(?:found|known|noted|felt|thought) to )?"
@@ -50,12 +53,16 @@ _HAVE = (
     r"report(?:ed|ing)?|endorsed?|describe|note|noticed?|feel(?:ing)?|felt|become|see|find|observe|detect|identify|"
     r"appreciate|display|get|cause[ds]?|induced?|produced?|elicit|provoke|suggest|indicate|support|confirm|represent|"
     r"tak(?:e|en|ing)|us(?:e|ed|ing)|receiv(?:e|ed|ing)|requir(?:e|ed|ing)|need|drink|smoke|undergo(?:ne)?|given|"
-    r"on|in any|in(?= (?:\w+ )?(?:distress|pain))|suffer(?:ed|ing)? from|complain(?:ed|ing)? of|(?:result|lead) (?:in|to)|"
-    r"(?:diagnosed|treated|consistent|compatible|associated|present) with|accompanied by|(?:suggestive|indicative|aware) of|"
-    r"meet criteria for|(?:think|believe|suspect)(?: that)?(?: (?:the |this )?\w+ (?:is having|has|had|is|was))?)\b"
+    r"on|in any|in(?= (?:\w+ )?(?:distress|pain))|suffer(?:ed|ing)? from|complain(?:ed|ing)? of|"
+    r"(?:result|lead) (?:in|to)|accompanied by|(?:suggestive|indicative|aware) of|meet criteria for|"
+    r"(?:diagnosed|treated|consistent|compatible|associated|present) with|"
+    r"(?:think|believe|suspect)(?: that)?(?: (?:the |this )?\w+ (?:is having|has|had|is|was))?)\b"
 )
 _PEOPLE = r"(?:patient|subject|participant|child|children|infant|women|woman|men|animal|rat|mice|dog|case|one|them)s?"
+_HAD = r"(?:ha[sd]|have|developed|experienced|showed|reported)\b"
 _NUMBER = r"(?:\d+(?:\.\d+)?|an?|one|two|three|four|five|six|seven|eight|nine|ten|twenty|few|several|many|some)"
+_WHO = r"(?:s?he|you|they|there|this|the patient)\b"
+_LONG = rf"(?:{_NUMBER} )+(?:year|yr|month|decade)s? "
 _NOT = "not|cannot|never|don't|doesn't|didn't|hasn't|haven't|hadn't|isn't|aren't|wasn't|weren't|can't|couldn't"
 _EXCLUDE = r"(?:excluded?|ruled?[ -]out)"
 RELATIVES = (
@@ -73,30 +80,32 @@ _TELLS = (
 
 NEGATIONS = [
     Cue("no|none|not|negative|neg|absent|denied|denies|never|nil|n|false", NEGATED, previous_item, _ASKED, _ANSWERED),
+    Cue("not|none", NEGATED, previous_item, _ASKED, rf" {_SEEN}{_ANSWERED}"),
+    Cue("denied|negative|absent", NEGATED, previous_items, rf"{_ASKED}(?:all|both) ", _ANSWERED),
     Cue("(-)", NEGATED, previous_item, after=r"(?= *[.,;\n])"),
     Cue("(-)|[ ]|[]|[-]|\u2610", NEGATED, next_item, after=r"(?!-)"),
     # Nitric oxide, a number, and idioms.
-    Cue(
-        "no",
-        after=r"\)|\.? ?\d+\b(?!-)|-| (?:synth|product|donor|release|level|doubt|matter|one knows|(?:more|less) than)",
-    ),
+    Cue("no", after=r"\)|-| (?:synth|production|donor|release|levels?\b(?! of)|scaveng|inhibitor|pathway|system\b)"),
+    Cue("no", before=r"\b(?:endothelial|inhaled|exhaled|oxide) \(?"),
+    Cue("no", after=r"\.? ?\d+\b(?!-)| (?:doubt|matter|one knows|(?:more|less) than)"),
     Cue(
         "no|none|neither",
         NEGATED,
         denied,
-        after=rf"(?: of)? (?:[\w-]+ ){{0,3}}?{_PEOPLE}\b(?: [\w-]+){{0,6}}? (?:ha[sd]|have|developed|experienced|showed|reported)\b",
+        after=rf"(?: of)? (?:[\w-]+ ){{0,3}}?{_PEOPLE}\b(?: [\w-]+){{0,6}}? {_HAD}",
     ),
-    Cue("none|neither", NEGATED, denied, after=r" (?:ha[sd]|developed|experienced|showed|reported)\b"),
+    Cue("none|neither", NEGATED, denied, after=f" {_HAD}"),
     Cue("no longer", NEGATED, subject, _IS, rf" {_SEEN}{_ENDS}"),
     Cue("no longer", NEGATED, denied, after=r"(?: (?:has|takes|uses|needs|requires|reports|on|taking|having)\b)?"),
     Cue("without", before=r"\bwith (?:or|and) "),
     Cue("without|w/o", after=r" (?:aura|(?:\w+ )?contrast|difficulty\b(?! \w+ing)|doubt|\w+ing (?:the|its|their))"),
     Cue("without", after=r" (?:affect|alter|chang|modify|reduc|increas|compromis|influenc|impair)ing"),
+    Cue("without|w/o", NEGATED, next_item, after=r"(?= (?:\w+ )?(?:complications?|obstruction|features),)"),
     Cue("denies|denied|deny|denying", NEGATED, subject, _IS, r"(?= *[.,;)\n]| by\b)"),
     Cue(
         "no|without|w/o|neither|nor|nil|denies|denied|deny|denying|absence of|lack of|lacks|lacked|lacking|free of|"
-        "free from|devoid of|negative for|neg for|-ve for|unremarkable for|rather than|instead of|resolution of|"
-        "ruled out for|nothing to suggest|argues against|argue against",
+        "free from|clear of|devoid of|negative for|neg for|-ve for|unremarkable for|rather than|instead of|"
+        "resolution of|ruled out for|nothing to suggest|argues against|argue against",
         NEGATED,
         denied,
         after=r"(?: (?:that )?(?:s?he (?:has|had|is)|having|ever having)\b)?",
@@ -109,6 +118,8 @@ NEGATIONS = [
     Cue(_NOT, NEGATED, subject, _IS, rf" {_ADVERBS}(?:{_SEEN}|develop|suspected){_ENDS}"),
     Cue(_NOT, NEGATED, denied, after=rf" {_ADVERBS}{_HAVE}"),
     Cue(f"{_NOT}|non", NEGATED, next_word, after=r"(?![ -](?:small|hodgkin|steroid|alcoholic|st\b|insulin|specific))"),
+    Cue("ruled out|excluded", UNCERTAIN, subject, r"\b(?:(?:needs?|remains?|is|has|yet) to|to|should|must|will) be "),
+    Cue("excluded", before=rf"\b{_PEOPLE} [^.]*"),
     Cue("ruled out|excluded", NEGATED, subject, _IS, _ENDS),
     Cue("ruled out|rules out|excludes", NEGATED, denied),
     Cue("negative|neg|free", NEGATED, previous_word, r"(?<!gram)-"),
@@ -125,13 +136,15 @@ DOUBTS = [
     Cue("?", UNCERTAIN, next_item, r"[\s(:,]", r"(?= ?[a-z])"),
     Cue("as if|as though", UNCERTAIN, clause),
     Cue("if", after=r" (?:any|so|not|possible|needed|necessary) ?[,.)]"),
+    # A study's question is no statement about a patient.
+    Cue("if|whether", before=r"\b(?:investigat|determin|examin|test|evaluat|assess|explor)\w* ", after=f"(?! {_WHO})"),
     Cue("if|whether|in case|in the event|unless|lest", UNCERTAIN, clause),
-    Cue("should", UNCERTAIN, clause, after=r" (?:s?he|you|they|there|the patient|any)\b"),
+    Cue("should", UNCERTAIN, clause, after=rf" (?:{_WHO}|any\b)"),
     Cue(
         "should", UNCERTAIN, clause, after=r"(?= (?!be\b|not\b)(?:\w+,? ){1,5}(?:develop|occur|recur|worsen|persist)\b)"
     ),
     Cue(
-        "call|return|come back|seek|watch|monitor|monitored|monitoring|observe|look out|notify",
+        "call|return|come back|go to|seek|watch|monitor|monitored|monitoring|observe|look out|notify",
         UNCERTAIN,
         clause,
         after=r"(?: (?:also|back|\w+ly|out|us|to|the|your|office|clinic|doctor|ed|er|emergency|room|department|medical|"
@@ -139,25 +152,30 @@ DOUBTS = [
     ),
     Cue(
         "possible|likely|unlikely|probable|suspected|questionable|doubtful|uncertain|presumed|favored|favoured|"
-        "considered|a possibility|another possibility|a consideration|a concern|in the differential|on the differential",
+        "considered|a possibility|another possibility|a consideration|a concern|"
+        "in the differential|on the differential",
         UNCERTAIN,
         subject,
         rf"{_IS}(?:(?:less|should be|must be) )?",
         _ENDS,
     ),
-    Cue("ruled out|excluded", UNCERTAIN, subject, r"\b(?:(?:needs?|remains?|is|has|yet) to|to|should|must|will) be "),
     Cue(
         "likely|probably|possibly|presumably|unlikely",
         UNCERTAIN,
         listed,
-        after=r" (?:due to|secondary to|2/2|from|related to|represents?|reflects?|has|had|to (?:be|have|represent|develop))\b",
+        after=r" (?:due to|secondary to|2/2|from|related to|represents?|reflects?|has|had|to (?:be|have|develop))\b",
     ),
     Cue("suggest|suggests|suggesting|suggested", after=r" (?:that|by)\b"),
     Cue(
         "possible|possibly|probable|probably|likely|unlikely|presumed|presumably|presumptive|suspect|suspected|perhaps|"
-        "maybe|questionable|question of|query|equivocal for|indeterminate for|suspicion of|suspicion for|suspicious for|"
+        "maybe|questionable|query|suggest|suggests|suggesting",
+        UNCERTAIN,
+        joined,
+    ),
+    Cue(
+        "question of|equivocal for|indeterminate for|suspicion of|suspicion for|suspicious for|"
         "suspicious of|concern for|concerns for|concern of|concerning for|concerned about|concerned for|worrisome for|"
-        "worried about|suggestive of|suggest|suggests|suggesting|possibility of|rule out|rule-out|ruling out|r/o|"
+        "worried about|suggestive of|possibility of|rule out|rule-out|ruling out|r/o|"
         "to exclude|doubt|consider|considering|risk of|risk for|risks of|risk factors for|to prevent|prevention of|"
         "to avoid|prophylaxis for|prophylaxis against|prophylaxis of|as needed for|prn for|warned about|warned of",
         UNCERTAIN,
@@ -197,25 +215,33 @@ PASTS = [
     Cue(
         "history|hx|pmh|pmhx|psh|pshx",
         HISTORICAL,
-        after=r"(?: (?:is|was))?(?: \w+ly| also)? (?:of|(?:significant|notable|remarkable|positive|negative) for|includ(?:es|ed|ing))\b",
+        after=r"(?: (?:is|was))?(?: \w+ly| also)? "
+        r"(?:of|(?:significant|notable|remarkable|positive|negative) for|includ(?:es|ed|ing))\b",
     ),
-    Cue(
-        "h/o|s/p|status post|status-post|pmh|pmhx|hx|previously had|used to|recovered from|survivor of|survivors of",
-        HISTORICAL,
-        after=r"(?<!used to)",
-    ),
+    Cue("h/o|pmh|pmhx|hx|previously had|recovered from|survivor of|survivors of", HISTORICAL),
+    Cue("s/p|status post|status-post", HISTORICAL, next_item, r"[a-z] "),
+    Cue("s/p|status post|status-post", HISTORICAL),
+    Cue("risk factors", HISTORICAL, after=r" includ(?:e|ed|ing)\b"),
     Cue("previously|formerly", HISTORICAL, after=r" (?:(?:diagnosed|treated) (?:with|for)|on|took|used|underwent)\b"),
     Cue(
         "prior|previous|past",
-        after=r" (?:to|stud|exam|report|film|imag|work|research|(?:\w+ )?(?:hour|day|week|month|year))",
+        after=r" (?:to\b|(?:\w+ ){0,2}(?:stud|trial|exam|report|film|imag|work|research|hour|day|week|month|year))",
     ),
     Cue("prior|previous|former|remote|healed|ex|childhood", HISTORICAL, next_item),
     Cue("old|past", HISTORICAL, next_word, r"(?<!-)(?<!year )(?<!years )(?<!month )(?<!week )(?<!day )(?<!yr )"),
+    Cue("used to", HISTORICAL, after=r" (?:smoke|drink|have|take|use|get)\b"),
     Cue("quit", HISTORICAL, next_word, r"(?<!to )"),
-    Cue("ago", HISTORICAL, previous_item, rf"(?:{_NUMBER} )+(?:year|yr|month|decade)s? "),
+    Cue("ago", HISTORICAL, clause, rf"[.\n] ?(?:about )?{_LONG}", ",?"),
+    Cue("ago", before=rf"\b(?:began|started|starting|onset|until|since) (?:about )?{_LONG}"),
+    Cue("ago", HISTORICAL, previous_item, _LONG),
     Cue("in the past", after=r" (?:\w+ ){0,2}(?:hour|day|week|month|year)"),
-    Cue("in the past|as a child|in childhood|as a teenager|in remission|by history", HISTORICAL, previous_item),
-    Cue("in 19|in 20|(19|(20", HISTORICAL, previous_item),
+    Cue("in the past", HISTORICAL, clause, r"[.\n] ?", ",?"),
+    Cue(
+        "in the past|as a child|in childhood|as a teenager|in remission|by history|last year", HISTORICAL, previous_item
+    ),
+    Cue("in 19|in 20", HISTORICAL, clause, r"[.\n] ?", r"\d\d,? (?:s?he|the patient)\b"),
+    Cue("in 19|in 20", HISTORICAL, previous_item, after=rf"\d\d\b(?! {_PEOPLE})"),
+    Cue("(19|(20", HISTORICAL, previous_item, after=r"\d\d\)"),
 ]
 
 OTHERS = [
@@ -225,7 +251,7 @@ OTHERS = [
         clause,
         after=r"(?: (?:is |was )?(?:of|positive for))?",
     ),
-    Cue("runs in|run in|ran in", OTHER_PERSON, subject, after=r" \w+ family"),
+    Cue("family", OTHER_PERSON, subject, rf"\b(?:(?:runs?|ran) )?in {_WHOSE}", r"(?= *[.,;\n])"),
     Cue(RELATIVES, OTHER_PERSON, previous_item, rf"(?:\bin |\(| - ){_WHOSE}", r"(?! (?:cell|chromatid|with))"),
     Cue(
         RELATIVES, OTHER_PERSON, clause, after=r",? who (?:also )?(?:ha[sd]|died|suffer|was diagnosed|is being treated)"

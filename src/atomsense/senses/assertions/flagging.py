@@ -14,7 +14,10 @@ from atomsense.senses.assertions.cues import CUES, FLAGS, NEGATED, UNCERTAIN, Cu
 from atomsense.senses.assertions.layout import plain
 from atomsense.senses.assertions.sections import sections
 
+# How many characters before its phrase a cue can begin.
 CONTEXT = 48
+# "No cisplatin-induced deafness" denies the deafness, not the drug.
+AGENT = ("-induced", "-associated", "-related", "-treated", " induced")
 
 
 def flags(text: str, spans: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
@@ -26,16 +29,18 @@ def flags(text: str, spans: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
     found = np.zeros((len(spans), len(FLAGS)), np.bool_)
     if not len(spans):
         return found
-    text = plain(text)
+    text, spans = plain(text, spans)
     scopes = [*_scopes(text), *((columns, start, end, len(text)) for columns, start, end in sections(text))]
     if not scopes:
         return found
-    starts = [span[0] + 1 for span in spans]
+    starts = [start for start, _ in spans]
     order = sorted(range(len(spans)), key=starts.__getitem__)
     starts.sort()
     for columns, start, end, limit in scopes:
         for row in order[bisect_left(starts, start) : bisect_left(starts, end)]:
-            if spans[row][1] < limit:
+            if spans[row][1] <= limit and not (
+                columns in (NEGATED, UNCERTAIN) and text.startswith(AGENT, spans[row][1])
+            ):
                 for column in columns:
                     found[row, column] = True
     return found
@@ -53,7 +58,7 @@ def _scopes(text: str) -> Iterator[tuple[tuple[int, ...], int, int, int]]:
             # What is denied is not also in doubt: "no findings suggestive of pneumonia".
             if cue.flags and not (cue.flags == UNCERTAIN and start < denied_until):
                 for begin, end in cue.scope(text, start, done):
-                    yield cue.flags, begin, end, start + 1 if begin < start else len(text)
+                    yield cue.flags, begin, end, start if begin < start else len(text)
                     if cue.flags == NEGATED:
                         denied_until = end
             break

@@ -1,18 +1,22 @@
 """A text's sentences and lines. Nothing here depends on case, as many notes are typed in capitals."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
 
 LIST_MARK = r"(?:[-*\u2022\u00b7\u25aa\u25e6>#]+|\(?\d{1,2}[.)](?!\d)|\(?[a-z]\)|\[[ x]?\])"
 LABEL = r"[a-z][\w /&'()-]{0,40}:"
 _SPECIES = "coli|diff|pylori|aureus|pneumo|influenzae|albicans|aeruginosa|tuberculosis|falciparum|faec|pyogenes|jirovec"
 SENTENCE_END = (
     r"\.(?<!\bdr\.)(?<!\bmr\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bst\.)(?<!\bapprox\.)"
-    rf"(?:(?=[\s\"'])(?! (?:{_SPECIES}))|(?<=[a-z]{{3}}\.)(?=[a-z]{{2}}))|[!?\n|\u2022]"
+    rf"(?:(?=[\s\"'])(?! (?:{_SPECIES}))|(?<=[a-z]{{3}}\.)(?=[a-z]))|[!?\n|\u2022]"
 )
 
 # Each replacement is one character long, so that offsets hold. U+0130 is the only letter that grows in lower case.
 _PLAIN = {"\u0130": "i", "\u2019": "'", "\u00a0": " ", "\u202f": " ", "\u2028": "\n", "\u2029": "\n"}
 _PLAIN |= dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
+_GAP = re.compile(r" *(?:\r\n?|\n) *| {2,}")
 _NEW_ENTRY = re.compile(rf"\s*(?:$|{LIST_MARK}|{LABEL})")
 _UNFINISHED = re.compile(r"(?:,|\b(?:and|n?or|of|for|with|without|any|the|an|to|not|denies|has|had|is|was|if))\s*$")
 _CONTINUES = re.compile(r"\s*(?:and|n?or|of)\b")
@@ -20,16 +24,34 @@ _CONTINUES = re.compile(r"\s*(?:and|n?or|of)\b")
 WRAPPED = range(55, 121)
 
 
-def plain(text: str) -> str:
-    """The text in lower case, between two line breaks, with wrapped lines joined. Every offset grows by one."""
+def plain(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
+    """The text in lower case between two line breaks, singly spaced and with wrapped lines joined, and its spans."""
     if not text.isascii():
         for character, replacement in _PLAIN.items():
             text = text.replace(character, replacement)
-    lines = text.lower().replace("\r\n", " \n").replace("\r", "\n").split("\n")
-    following = [*lines[1:], ""]
-    return "\n" + "".join(
-        line + (" " if _wraps(line, after) else "\n") for line, after in zip(lines, following, strict=True)
-    )
+    text = text.lower()
+    if "  " in text or "\n" in text or "\r" in text:
+        text, spans = _squeezed(text, spans)
+        lines = pairwise([*text.split("\n"), ""])
+        text = "".join(line + (" " if _wraps(line, after) else "\n") for line, after in lines)
+    return f"\n{text}\n", [(start + 1, end + 1) for start, end in spans]
+
+
+def _squeezed(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
+    """Each gap as one character. A wide one between words parts the columns of a form, as a tab does."""
+    ends, lost = [0], [0]
+
+    def squeeze(gap: re.Match[str]) -> str:
+        ends.append(gap.end())
+        lost.append(lost[-1] + len(gap[0]) - 1)
+        if gap[0].strip(" "):
+            return "\n"
+        return "\t" if len(gap[0]) >= 4 and text[gap.start() - 1].isalnum() else " "
+
+    def moved(offset: int) -> int:
+        return offset - lost[bisect_right(ends, offset) - 1]
+
+    return _GAP.sub(squeeze, text), [(moved(start), moved(end)) for start, end in spans]
 
 
 def _wraps(line: str, after: str) -> bool:

@@ -14,7 +14,7 @@ _TURNS = (
     "because|therefore|thus|hence|so(?! far)|instead|unless"
 )
 _PRESENT = (
-    r"present(?:s|ed|ing)|complain(?:s|ed|ing)|c/o|admitted|comes? in|came in|here (?:for|with)|referred|"
+    r"present(?:s|ed|ing)|complain(?:s|ed|ing)|c/o|p/w|seen for|admitted|comes? in|came in|here (?:for|with)|referred|"
     r"now(?= with| has| having| on| w/)|endors(?:es|ed|ing)|admits|positive for"
 )
 _FINITE = (
@@ -26,29 +26,42 @@ _ORDERS = (
     r"call|return|go|come|take|give|start(?:ed)?|begin|stop|hold|continue|consider|recommend(?:ed)?|please|seek|contact|"
     r"order(?:ed)?|obtain|check|treat|add|use|plan|follow|repeat|then|given|discharged|advised|taking|tolerating"
 )
-_SUBJECTS = r"he|she|they|we|i|it|you|there|this|(?:the )?(?:patient|pt)(?!'s)"
-_LINKS = r"who|whom|whose|which|that|when|whenever|while|where|until|if|whether|as(?! well as| an? )"
-_CHANGES = (
+_SUBJECTS = (
+    r"he|she|they|we|it|you|there|this|(?:the )?(?:patient|pt|baby|infant|child)(?!'s)|"
+    r"i(?= (?:do|did|am|was|have|had|think|feel|will|would|saw))"
+)
+_LINKS = (
+    r"who|whom|whose|which|that|when|whenever|while|where|until|if|whether|as(?<!well as)(?<!such as)(?! well as| an? )"
+)
+# To deny or doubt one of these leaves its object standing.
+_ASPECTS = (
     r"change|increase|decrease|reduction|difference|effect|influence|impact|improvement|worsening|progression|"
-    r"resolution|relief|response|association|correlation|relation|relationship|alteration|growth|enlargement|"
-    r"extension|cause|etiology|explanation|source|treatment|therapy|cure|benefit|role|control|data|information|"
+    r"resolution|relief|response|association|correlation|relation|relationship|alteration|extension|enlargement|"
+    r"origin|mechanism|comparison|dose|model|management|involvement|contribution|implication|action|"
+    r"cause|etiology|explanation|source|treatment|therapy|cure|benefit|role|control|data|information|"
     r"knowledge|studies|contraindication|interaction|affinity|activity|inhibition|protection|potentiation"
 )
 # A change in one of these is itself a symptom, so a list of symptoms goes on after it.
 _FUNCTIONS = r"vision|hearing|bowel|bladder|appetite|weight|mental|mood|speech|sleep|gait|voice|stool|urin|taste|smell"
 
-_CLAUSE_END = rf"{SENTENCE_END}|;|\t|(?<!following):(?!\d)| - | \d{{1,2}}\) |\b(?:{_TURNS})\b"
-_CLAUSE = re.compile(rf"{_CLAUSE_END}|(?:,|\band) +(?:{_SUBJECTS}|{_ORDERS}|will|would|should)\b|\b(?:{_PRESENT})\b")
+_CLAUSE_END = rf"{SENTENCE_END}|;|\t|:(?!\d)| - | \d{{1,2}}\) |\b(?:{_TURNS})\b"
+_CLAUSE = re.compile(
+    rf"{_CLAUSE_END}|(?:,|\band) +(?:{_SUBJECTS}|{_ORDERS}|will|would|should|denies|reports)\b|"
+    rf"\b(?:{_PRESENT}|personal history)\b|\b(?:develop|occur|recur|persist|return)s?,(?! *(?:or|\w+ or)\b)"
+)
 _LAST_CLAUSE = re.compile(rf"(?s:.*)(?:{_CLAUSE_END}|\((?![^()]*\))|\b(?:{_LINKS}|{_FINITE}|{_PRESENT}|no|not)\b)")
 _PHRASE = re.compile(
     rf"{_CLAUSE_END}|\+|\b(?:(?P<verb>{_FINITE})|{_PRESENT}|{_LINKS}|{_SUBJECTS}|no|not|only|just|still)\b"
 )
-_UNCHANGED = re.compile(
-    rf"\b(?:{_CHANGES})e?s? +(?:in|of|on|to|for|from|with|between|against)\b(?! (?:\w+ )?(?:{_FUNCTIONS}))"
+_ASPECT = re.compile(
+    rf"\b(?:{_ASPECTS})e?s? +(?:in|of|on|to|for|from|with|between|against)\b(?! (?:\w+ )?(?:{_FUNCTIONS}))"
 )
 _BRACKET = re.compile(r"\([^()]*\)")
-_SEPARATOR = re.compile(r", *(?:(?:and/or|and|n?or) +)?|\b(?:and/or|and|n?or|as well as) +")
-_NEW_CLAUSE = re.compile(rf"(?:{_ORDERS}|with|now|currently|today|also|otherwise|suggesting|indicating|likely)\b")
+_SEPARATOR = re.compile(r"(, *(?:(?:and/or|and|n?or) +)?|\b(?:and/or|and|n?or|as well as) +)")
+_NEW_CLAUSE = re.compile(
+    rf"(?:{_ORDERS}|now|currently|today|also|otherwise|suggesting|indicating|likely)\b(?! of| with)"
+)
+_CURRENT = re.compile(r"(?:new|acute|worsening)\b|.*\b(?:today|now) *$")
 _AFFIRMED = re.compile(
     r"(?:an?|the|his|her|some|mild(?:ly)?|moderate(?:ly)?|severe|small|large|trace|slight(?:ly)?|minimal|marked|"
     r"normal|stable|unchanged|positive|good|regular|soft|persistent|ongoing|continued|occasional|known|\d+)\b"
@@ -56,27 +69,30 @@ _AFFIRMED = re.compile(
 )
 _CIRCUMSTANCE = re.compile(
     r"\b(?:(?P<place>in|on|at|within|over|around)|with|after|following|during|since|before|prior to|from|by|among|"
-    r"due to|secondary to|related to|under|using|taking|receiving|treated|than|compared)\b(?!-)"
+    r"due to|secondary to|related to|under|using|taking|receiving|treated|than|compared|between)\b(?!-)"
 )
 _INFERENCE = re.compile(
     r"\b(?:to (?:suggest|indicate)|(?:suggestive|indicative) of|(?:concerning|suspicious|worrisome) for|"
     r"(?:consistent|compatible) with|such as|including|(?:evidence|signs?) (?:on|in|by|at) (?:\w+ ){1,3}?(?:of|for))\b"
 )
 _CHOICE = re.compile(r"\bn?or\b")
-_FILLERS = re.compile(r"[ -]*(?:(?:an?|the|any|very|currently|acutely|overtly|clinically|be|been|left|right) +)*")
-_LAST_WORD = re.compile(r"[^\s,;(]*[ -]?$")
+_NEXT_WORD = re.compile(r"[ -](?:(?:an?|the|any|very|currently|acutely|overtly|clinically|be|been|left|right) )*\w")
+_LAST_WORD = re.compile(r"[^\s,;(]+[ -]?$")
 _PLURAL = re.compile(r" *(?:are|were|have|all|both)\b")
+_OPENING = re.compile(rf" *{_CIRCUMSTANCE.pattern}[^,]*,")
 _OBJECT = re.compile(r"(?s:.*)(?:,|\b(?:and|with)\b)")
 
 
 def next_word(text: str, start: int, end: int) -> Ranges:
     """`not jaundiced`, `non-diabetic`."""
-    return [(end, _FILLERS.match(text, end).end() + 1)]  # type: ignore[union-attr]
+    word = _NEXT_WORD.match(text, end)
+    return [word.span()] if word else []
 
 
 def previous_word(text: str, start: int, end: int) -> Ranges:
     """`seizure-free`, `DVT prophylaxis`."""
-    return [(_LAST_WORD.search(text, max(start - 40, 0), start).start(), start)]  # type: ignore[union-attr]
+    word = _LAST_WORD.search(text, max(start - 40, 0), start)
+    return [word.span()] if word else []
 
 
 def clause(text: str, start: int, end: int) -> Ranges:
@@ -91,40 +107,46 @@ def next_item(text: str, start: int, end: int) -> Ranges:
     return listed(text, start, end)[:1]
 
 
-def listed(text: str, start: int, end: int, denied: bool = False) -> Ranges:
-    """`history of gout, asthma on salbutamol, and acne`: each item of a list, without its circumstances."""
-    ahead = _ahead(text, end)
-    stop = _PHRASE.search(ahead)
-    ahead = ahead[: stop.start()] if stop else ahead
-    if denied and (unchanged := _UNCHANGED.search(ahead)):
-        ahead, stop = ahead[: unchanged.end()], None
-    separators = list(_SEPARATOR.finditer(ahead))
-    if separators and stop and stop["verb"] and not _CHOICE.search(separators[-1][0]):
-        # The last item is the subject of a new clause, unless the whole list is: "no rash and fever were seen".
-        if "," in separators[-1][0] or text[max(start - 2, 0) : start].strip(" .:\n"):
-            ahead = ahead[: separators.pop().start()]
-    # A list that closes with "or" is one list, whatever its items look like.
-    closed = max((separator.end() for separator in separators if _CHOICE.search(separator[0])), default=0)
-    begins, ends = [0, *(found.end() for found in separators)], [*(found.start() for found in separators), len(ahead)]
+def listed(text: str, start: int, end: int, contrast: re.Pattern[str] = _CURRENT) -> Ranges:
+    """`history of gout, asthma on salbutamol, and acne`: each item of a list, without its circumstances.
+
+    The list ends at an item that fits `contrast`, unless an "or" further on shows that it is still one list.
+    """
+    items = _items(text, start, end)
+    last_choice = max((place for place, (separator, _, _) in enumerate(items) if _CHOICE.search(separator)), default=0)
     ranges, aside = [], False
-    for begin, finish, separator in zip(begins, ends, [",", *(found[0] for found in separators)], strict=True):
-        item = ahead[begin:finish]
-        if begin and (_NEW_CLAUSE.match(item) or (denied and begin > closed and _AFFIRMED.match(item))):
+    for place, (separator, begin, item) in enumerate(items):
+        if place and (_NEW_CLAUSE.match(item) or ("," in separator and item.startswith("with "))):
+            break
+        if place > last_choice and contrast.match(item):
             break
         if aside and "," not in separator:  # "no rash after penicillin or amoxicillin"
             continue
+        if aspect := _ASPECT.search(item):  # "no change in the nodule or the effusion" affirms both
+            ranges.append((begin, begin + aspect.end()))
+            if not place:
+                break
+            continue
         circumstance = _CIRCUMSTANCE.search(item)
-        aside = bool(circumstance and not circumstance["place"])
-        ranges.append((end + begin, end + begin + (circumstance.start() if circumstance else len(item))))
-        if circumstance and (inference := _INFERENCE.search(item)):
-            ranges.append((end + begin + inference.end(), end + finish))
-            aside = False
+        ranges.append((begin, begin + (circumstance.start() if circumstance else len(item))))
+        inference = circumstance and _INFERENCE.search(item)
+        if inference:  # "no opacity in the lung to suggest pneumonia"
+            ranges.append((begin + inference.end(), begin + len(item)))
+        aside = bool(circumstance and not circumstance["place"] and not inference)
     return ranges
+
+
+def joined(text: str, start: int, end: int) -> Ranges:
+    """`possible gout or cellulitis`: a list, but only up to its last "and" or "or"."""
+    items = listed(text, start, end)
+    while len(items) > 1 and text[items[-2][1] : items[-1][0]].rstrip().endswith(","):
+        items.pop()
+    return items
 
 
 def denied(text: str, start: int, end: int) -> Ranges:
     """`no fever, chills or cough`: a list, which ends where an item sounds affirmed, as in `no rub, soft murmur`."""
-    return listed(text, start, end, denied=True)
+    return listed(text, start, end, _AFFIRMED)
 
 
 def subject(text: str, start: int, end: int) -> Ranges:
@@ -133,8 +155,8 @@ def subject(text: str, start: int, end: int) -> Ranges:
     if not _PLURAL.match(text, start) and not _CHOICE.search(text, begin, start):
         other = _OBJECT.match(text, begin, start)
         begin = other.end() if other else begin
-    elif (opening := _CIRCUMSTANCE.match(text, begin + 1, start)) and "," in text[begin:start]:
-        begin = text.index(",", opening.end())  # "after heparin, bleeding and bruising were not seen"
+    elif opening := _OPENING.match(text, begin, start):
+        begin = opening.end()  # "after heparin, bleeding and bruising were not seen"
     circumstance = _CIRCUMSTANCE.search(text, begin + 2, start)
     return [(begin, circumstance.start() if circumstance else start)]
 
@@ -142,7 +164,12 @@ def subject(text: str, start: int, end: int) -> Ranges:
 def previous_item(text: str, start: int, end: int) -> Ranges:
     """`appendectomy in 2004`, `Nausea or vomiting: no`."""
     begin = _clause_start(text, start)
-    return [(max(begin, text.rfind(",", begin, start)), start)]
+    return [(max(begin, text.rfind(",", begin, start - 2)), start)]
+
+
+def previous_items(text: str, start: int, end: int) -> Ranges:
+    """`Fever, cough, rash: all denied`."""
+    return [(_clause_start(text, start), start)]
 
 
 def either_side(text: str, start: int, end: int) -> Ranges:
@@ -150,9 +177,31 @@ def either_side(text: str, start: int, end: int) -> Ranges:
     return subject(text, start, end) + listed(text, start, end)
 
 
+def _items(text: str, start: int, end: int) -> list[tuple[str, int, str]]:
+    """The separator, offset and words of each item between a cue and the end of its phrase."""
+    ahead = _ahead(text, end)
+    stop = _PHRASE.search(ahead)
+    pieces = ["", *_SEPARATOR.split(ahead[: stop.start()] if stop else ahead)]
+    items = []
+    for separator, words in zip(pieces[::2], pieces[1::2], strict=True):
+        items.append((separator, end + len(separator), words))
+        end += len(separator) + len(words)
+    # Before a verb, the last item opens a new clause, unless the whole list is its subject: "no A and B were seen".
+    opens_sentence = not text[max(start - 2, 0) : start].strip(" .:\n")
+    if (
+        stop
+        and stop["verb"]
+        and separator
+        and not _CHOICE.search(separator)
+        and ("," in separator or not opens_sentence)
+    ):
+        items.pop()
+    return items
+
+
 def _ahead(text: str, start: int) -> str:
     """The text after a cue, up to the end of any bracket that holds the cue, with other brackets blanked."""
-    ahead = text[start : start + AHEAD]
+    ahead = text[start : start + AHEAD].replace("following:", "_" * len("following:"))
     if ")" in ahead:
         ahead = _BRACKET.sub(lambda bracket: "_" * len(bracket[0]), ahead).partition(")")[0]
     return ahead

@@ -8,19 +8,23 @@ from atomsense.senses.assertions.layout import LABEL, LIST_MARK
 
 _HISTORY = r"(?:history|hx)"
 HEADINGS = {
+    NEGATED + HISTORICAL: rf"(?:no|denies)(?: any| known)? {_HISTORY} of",
     HISTORICAL + OTHER_PERSON: rf"fam(?:ily)? (?:medical )?{_HISTORY}|fhx?|fmhx?",
     HISTORICAL: (
         rf"(?:(?:past|prior|previous|medical|surgical|psychiatric|obstetric|social|family|and|&)[ /])+{_HISTORY}|"
         r"pmhx?|pshx?|shx|(?:past|prior|previous) (?:illnesses|surgeries|operations|procedures|medications)|"
-        r"(?:drug )?allergies|resolved problems|history of"
+        rf"(?:drug )?allergies|resolved problems|{_HISTORY} of|{_HISTORY} (?:is )?(?:significant|notable) for"
     ),
-    NEGATED: r"(?:pertinent )?negatives|negative for|denies|denied|no evidence of|ruled out",
+    NEGATED: r"(?:pertinent )?negatives|negative for|denie[sd](?: (?:any of )?the following)?|no evidence of|ruled out",
     UNCERTAIN: (
         r"differentials?(?: diagnos[ie]s)?|ddx|rule out|r/o|return precautions|warning signs|(?:watch|monitor) for|"
-        r"(?:return|call|seek|come back)\b[^.:\n]{0,60} (?:if|for)\b[^.:\n]{0,50}|possible side effects|risks(?: include)?"
+        r"possible side effects|risks(?: include)?|"
+        r"(?:please |(?:\w+ ){1,3}(?:should|to) )?(?:return|call|seek|come back)\b"
+        r"[^.:\n]{0,60} (?:if|for)\b[^.:\n]{0,50}"
     ),
     (): (
-        rf"(?:chief|presenting) complaints?|cc|hpi|{_HISTORY} of (?:the )?present(?:ing)? \w+|(?:interval|clinical) history|"
+        rf"(?:chief|presenting) complaints?|cc|hpi|{_HISTORY} of (?:the )?present(?:ing)? \w+|"
+        r"(?:interval|clinical) history|"
         r"(?:\w+ )?(?:medications?|meds|diagnos[ie]s|exam(?:ination)?|course|instructions|problems|complications)|"
         r"review of systems|ros|pe|vitals?(?: signs)?|labs?|laboratory(?: \w+)?|imaging|studies|results|findings|"
         r"impression|assessment(?: (?:and|&) plan)?|a/p|a&p|plan|recommendations?|procedures?|indications?|subjective|"
@@ -30,13 +34,14 @@ HEADINGS = {
 }
 _FLAGS = list(HEADINGS)
 _HEADING = re.compile("|".join(f"({names})" for names in HEADINGS.values()))
-# A heading ends with a colon, stands alone on its line, or opens a line and is followed by a dash.
 _ENTRY = re.compile(rf"[ \t]*(?:{LIST_MARK}|(?:\w+ )?(?:{RELATIVES})\b)")
 _END = re.compile(
-    rf"(?P<gap>\n\s*\n)|\n(?=[ \t]*{LABEL}(?P<alone> *\n)?)|"
-    r"[.\n] *(?:(?:today|now|currently|on (?:exam|arrival|admission))\b|(?:\w+ ){1,3}(?:now|presents|presented|complains))"
+    rf"\n\s*\n|\n(?=[ \t]*{LABEL}(?P<alone> *\n)?)|"
+    r"[.\n] *(?:(?:today|now|currently|on (?:exam|arrival|admission))\b|"
+    r"(?:\w+ ){1,3}(?:now|presents|presented|complains|came in|comes in))"
 )
 _PATIENT = re.compile(r"[.\n] *(?:the )?(?:patient|pt)\b(?!'s)")
+_EMPTY = re.compile(r"\s*(?:none|nil|negative|unknown|non-?contributory|unremarkable|nkda)[.\n]")
 _SENTENCE = re.compile(r"\.\s")
 
 
@@ -52,7 +57,7 @@ def sections(text: str) -> Iterator[tuple[tuple[int, ...], int, int]]:
 
 
 def _headings(text: str) -> Iterator[tuple[tuple[int, ...], int, int]]:
-    """Known headings. One with a colon may stand anywhere, as exports often lose their line breaks."""
+    """Known headings, alone on a line or before a dash. One with a colon may stand anywhere, as exports lose breaks."""
     done = 0
     for mark in re.finditer(r":|\n| - ", text):
         opening = max(done, mark.start() - 120)
@@ -69,11 +74,13 @@ def _headings(text: str) -> Iterator[tuple[tuple[int, ...], int, int]]:
 
 def _end(text: str, flags: tuple[int, ...], start: int, limit: int) -> int:
     body = text[start:limit]
+    if _EMPTY.match(body):
+        return start
     content = len(body) - len(body.lstrip())
     inline = "\n" not in text[start - 1 : start + content]
-    if inline and flags in (NEGATED, UNCERTAIN) and (sentence := _SENTENCE.search(body)):
+    if inline and flags[0] in NEGATED + UNCERTAIN and (sentence := _SENTENCE.search(body)):
         body = body[: sentence.start()]
-    if flags != HISTORICAL and flags != UNCERTAIN and (patient := _PATIENT.search(body, content)):
+    if flags not in (HISTORICAL, UNCERTAIN) and (patient := _PATIENT.search(body, content)):
         body = body[: patient.start()]
     for stop in _END.finditer(body, content):
         goes_on = _ENTRY.match(body, stop.end()) or (stop[0] == "\n" and not inline and not stop["alone"])
