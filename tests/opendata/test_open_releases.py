@@ -5,9 +5,10 @@ import zipfile
 import pytest
 
 from atomsense.formats.medline import Citation, read_citations
+from atomsense.opendata.indra import read_records
 from atomsense.opendata.labels import RULES, derive_types
 from atomsense.opendata.releases import write_release
-from atomsense.opendata.vocabularies import Record, read_records
+from atomsense.opendata.vocabularies import Record
 from atomsense.release.ingest import Filters, ingest
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, TYPE_NAMES
 
@@ -59,15 +60,13 @@ def release(tmp_path_factory):
 def test_concepts_groups_and_hierarchy(release):
     rows = release.atoms().select("name", "concept", "group", "hierarchy").collect().rows()
     assert {name: tuple(rest) for name, *rest in rows} == {
-        "Infections": ("MESH:D1", "DISO", "Infections"),
-        "Blue Fever": ("MESH:D2", "DISO", "Infections"),
-        "Fever, Blue": ("MESH:D2", "DISO", "Infections"),
-        "Azure Fever": ("MESH:D2", "DISO", "Infections"),
+        "Infections": ("MESH:D1", "DISO", "Diseases (MeSH Category)"),
+        **dict.fromkeys(["Blue Fever", "Fever, Blue", "Azure Fever"], ("MESH:D2", "DISO", "Diseases (MeSH Category)")),
         "blue¦fever": ("MESH:D2", "DISO", "fevers"),
-        "Proteins": ("MESH:D3", "CHEM", "Proteins"),
-        "Physics": ("MESH:D5", "PHEN", "Physics"),
+        "Proteins": ("MESH:D3", "CHEM", "Chemicals and Drugs (MeSH Category)"),
+        "Physics": ("MESH:D5", "PHEN", "Phenomena and Processes (MeSH Category)"),
         # One tree of diseases makes it one. Two diseases point at it, so neither is merged.
-        "Green Fever": ("MESH:D4", "DISO", "Infections"),
+        "Green Fever": ("MESH:D4", "DISO", "Phenomena and Processes (MeSH Category)"),
         "green fever 2": ("DOID:8", "DISO", "fevers"),
         "green fever 1": ("DOID:7", "DISO", "fevers"),
         "lost fever": ("DOID:7", "DISO", None),

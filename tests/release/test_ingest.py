@@ -153,8 +153,12 @@ def test_filters_and_newness(tmp_path):
     old = write(tmp_path / "old", MRCONSO=rows, MRSTY=[sty("C1", "T047")], MRSAB=sources)
     old = ingest(old, tmp_path / "a", Filters(inactive_sources=("BANNED",)), 0)
     new = ingest(write(tmp_path / "new", MRCONSO=later, MRSTY=[sty("C9", "T047")]), tmp_path / "b", Filters(), 0)
-    assert old.atoms().select("aui", "source_name").collect().rows() == [("A1", "Live source"), ("A6", "Metathesaurus")]
-    assert old.manifest["dropped"] == {"inactive source": 2, "other language": 1, "suppressible": 3}
+    kept = [("A1", "Live source"), ("A4", "Abandoned"), ("A5", "BANNED"), ("A6", "Metathesaurus")]
+    assert old.atoms().select("aui", "source_name").collect().rows() == kept
+    assert old.manifest["dropped"] == {"other language": 1, "suppressible": 3}
+    assert old.inactive_sources() == ["BANNED", "OLD"]
+    assert ingest(tmp_path / "old", tmp_path / "c", Filters(active_sources=("OLD",)), 0).inactive_sources() == []
+    assert not old.manifest["rule_made_labels"]
     assert new.new_since(old).collect()["name"].to_list() == ["really new"]
 
 

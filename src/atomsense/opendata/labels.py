@@ -28,23 +28,23 @@ def derive_types(records: Records) -> dict[str, tuple[str, ...]]:
         if curie not in records:
             return ()
         record = records[curie]
-        if own := [branch for branch in (curie, record.prefix) if branch in RULES]:
-            return (own[0],)
+        if curie in RULES or record.prefix in RULES:
+            return (curie if curie in RULES else record.prefix,)
         if record.trees:
-            return _of_one_group(tuple(rule for tree in record.trees for rule in _tree_rule(tree)))
-        inherited = (rule for above in record.parents + record.mapped_to for rule in rules_above(above))
+            return _of_one_group(tuple(rule for tree in record.trees for rule in _tree_rule(record.prefix, tree)))
+        inherited = [rule for above in (*record.parents, *record.mapped_to) for rule in rules_above(above)]
         return _of_one_group(tuple(inherited))
 
     def rules(curie: str) -> tuple[str, ...]:
         # EFO has lost the parents of many terms, and their cross-references say what they are.
-        borrowed = (rule for other in records[curie].xrefs for rule in rules_above(other))
-        return rules_above(curie) or _of_one_group(tuple(borrowed))
+        others = records[curie].xrefs
+        return rules_above(curie) or _of_one_group(tuple(rule for other in others for rule in rules_above(other)))
 
     return {curie: _types(rules(curie)) for curie in records}
 
 
-def _tree_rule(tree: str) -> list[str]:
-    branches = (f"MESH:{tree[:length]}" for length in range(len(tree), 0, -1))
+def _tree_rule(prefix: str, tree: str) -> list[str]:
+    branches = (f"{prefix}:{tree[:length]}" for length in range(len(tree), -1, -1))
     return [branch for branch in branches if branch in RULES][:1]
 
 

@@ -1,27 +1,32 @@
 """Write a snapshot of the open vocabularies as RRF, so that it enters like any UMLS release."""
 
 import gc
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable
+from hashlib import blake2b
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
 
 from atomsense.formats import rrf
 from atomsense.opendata import wheels
+from atomsense.opendata.additions import with_additions
+from atomsense.opendata.indra import read_mesh, read_records
 from atomsense.opendata.labels import derive_types
 from atomsense.opendata.merging import merge
-from atomsense.opendata.vocabularies import VOCABULARIES, Record, Records, read_mesh, read_records
+from atomsense.opendata.paths import pointers, upper_nodes
+from atomsense.opendata.vocabularies import VOCABULARIES, Records
+from atomsense.release.metathesaurus import RULE_MADE
 from atomsense.release.semantic_types import TYPE_NAMES
 from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import staged
 
-# This snapshot does not say what its supplementary records map to, so their labels come from the next one.
-LABELS_BORROWED_FROM = {"open2020": "open2021"}
+# Each release's INDRA snapshot. No newer MeSH can be had than that of 2024.
+OPEN_RELEASES = {"open2020": 2020, "open2021": 2021, "open2024": 2024, "open2026": 2024}
 INTELLECTUAL_PRODUCT = "T170"
-ATOM_COLUMNS = "CUI AUI SAB CODE STR TS TTY SUPPRESS"
+SOURCES = {prefix: vocabulary.source for prefix, vocabulary in VOCABULARIES.items()}
+
+Types = dict[str, tuple[str, ...]]
 
 
 def build_release(name: str, out: Path) -> None:
@@ -32,12 +37,15 @@ def build_release(name: str, out: Path) -> None:
         gc.enable()
 
 
-def _labelled_records(name: str) -> tuple[Records, dict[str, tuple[str, ...]]]:
-    with wheels.RELEASES[name].open() as wheel:
+def _labelled_records(name: str) -> tuple[Records, Types]:
+    with wheels.INDRA[OPEN_RELEASES[name]].open() as wheel:
         records = read_records(wheel)
+    if name == "open2026":
+        with wheels.ONTOLOGIES.open() as ontologies, wheels.ICD10CM.open() as icd, wheels.DRUGS.open() as drugs:
+            records = with_additions(records, ontologies, icd, drugs)
     types = derive_types(records)
-    if name in LABELS_BORROWED_FROM:
-        with wheels.RELEASES[LABELS_BORROWED_FROM[name]].open() as wheel:
+    if name == "open2020":  # which does not say what its supplementary records map to
+        with wheels.INDRA[2021].open() as wheel:
             later = derive_types(read_mesh(wheel))
         supplementary = [curie for curie in records if curie.startswith("MESH:C")]
         types |= {curie: later.get(curie, ()) for curie in supplementary}
@@ -45,100 +53,106 @@ def _labelled_records(name: str) -> tuple[Records, dict[str, tuple[str, ...]]]:
     return records, types
 
 
-def write_release(records: Records, types: dict[str, tuple[str, ...]], year: str, out: Path) -> None:
-    concepts = merge(records, types)
-    present = {record.prefix for record in records.values()}
-    vocabularies = {prefix: vocabulary for prefix, vocabulary in VOCABULARIES.items() if prefix in present}
-    # As in the UMLS, each source has a root atom. It is suppressible, so no release keeps it.
-    roots = {prefix: Record(prefix, f"ROOT:{prefix}", [entry.title]) for prefix, entry in vocabularies.items()}
-    atoms = _table(_atoms(records, concepts, "N"), ATOM_COLUMNS)
-    root_atoms = _table(_atoms(roots, {prefix: root.code for prefix, root in roots.items()}, "Y"), ATOM_COLUMNS)
-    typed = {(concepts[curie], tui) for curie in records for tui in types[curie]}
-    typed |= {(root.code, INTELLECTUAL_PRODUCT) for root in roots.values()}
-    sources = ((entry.source, f"{entry.source}{year}", entry.title) for entry in vocabularies.values())
+def write_release(records: Records, types: Types, year: str, out: Path) -> None:
+    upper = upper_nodes(records)
+    concepts = merge(records, types) | {curie: curie for curie in upper}
+    types = types | dict.fromkeys(upper, (INTELLECTUAL_PRODUCT,))
+    everything = records | upper
+    # Roots and wrappers are suppressible, so no release keeps them.
+    atoms = _atoms(everything, concepts).with_columns(SUPPRESS=_either(pl.col("curie").is_in(list(upper)), "Y", "N"))
+    typed = _table(((concepts[curie], tui) for curie in everything for tui in types[curie]), "CUI TUI")
+    defined = ((concepts[curie], SOURCES[r.prefix], r.definition, "N") for curie, r in records.items() if r.definition)
     tables = {
-        "MRCONSO": pl.concat([atoms, root_atoms]).with_columns(
-            LAT=pl.lit("ENG"), STT=pl.lit("PF"), ISPREF=pl.lit("Y"), SCUI="CODE", SRL=pl.lit("0")
-        ),
-        "MRSTY": _table(typed, "CUI TUI").sort("CUI", "TUI").with_columns(STY=pl.col("TUI").replace(TYPE_NAMES)),
-        "MRHIER": _table(_paths(records, concepts, roots), "CUI AUI CXN PAUI SAB PTR"),
-        "MRREL": _both_ways(_table(_relations(records, concepts), "CUI1 REL CUI2 SAB")),
-        "MRSAB": _table(sources, "RSAB VSAB SON").with_columns(
-            IMETA=pl.lit(f"{year}AA"), LAT=pl.lit("ENG"), CURVER=pl.lit("Y"), SABIN=pl.lit("Y")
-        ),
+        "MRCONSO": atoms,
+        "MRSTY": typed.unique(maintain_order=True).with_columns(STY=pl.col("TUI").replace(TYPE_NAMES)),
+        "MRHIER": _paths(records, atoms.filter(pl.col("TTY") == "PT")),
+        "MRREL": _relations(records, concepts),
+        "MRDEF": _table(defined, "CUI SAB DEF SUPPRESS").with_columns(_storable("DEF")),
+        "MRSAB": _sources(set(atoms["SAB"].unique()), year),
     }
     with staged(out) as folder:
         folder.mkdir()
         for table, rows in tables.items():
-            rrf.write(rows, table, folder)
+            if len(rows):
+                rrf.write(rows, table, folder)
 
 
-def atom_id(record: Record, name: str) -> str:
-    key = f"{record.prefix}|{record.code}|{name}"
-    return "open-" + hashlib.blake2b(key.encode(), digest_size=8).hexdigest()
+def _atoms(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
+    """An atom's id follows from its source, code and name, so it is the same in every release."""
+    entries = records.values()
+    heads = pl.DataFrame(
+        {
+            "curie": list(records),
+            "CUI": [concepts[curie] for curie in records],
+            "prefix": [record.prefix for record in entries],
+            "CODE": [record.code for record in entries],
+        }
+    )
+    owners = pl.Series(range(len(heads))).repeat_by(pl.Series([len(record.names) for record in entries])).explode()
+    names = pl.DataFrame({"owner": owners, "STR": [name for record in entries for name in record.names]})
+    names = names.with_columns(_storable("STR")).filter(pl.col("STR") != "").unique(maintain_order=True)
+    atoms = heads[names["owner"]].with_columns(names["STR"])
+    keys = atoms.select(pl.concat_str("prefix", "CODE", "STR", separator="|").cast(pl.Binary)).to_series()
+    first = names["owner"].diff().ne_missing(0)
+
+    def id_field(field: str) -> pl.Expr:
+        users = [prefix for prefix, vocabulary in VOCABULARIES.items() if field in vocabulary.id_fields]
+        return pl.when(pl.col("prefix").is_in(users)).then("CODE").alias(field)
+
+    return atoms.with_columns(
+        id_field("SCUI"),
+        id_field("SDUI"),
+        AUI="open-" + pl.Series([blake2b(key, digest_size=8).hexdigest() for key in keys.to_list()]),
+        SAB=pl.col("prefix").replace_strict(SOURCES),
+        TS=_either((pl.col("CUI") == pl.col("curie")) & first, "P", "S"),
+        TTY=_either(first, "PT", "SY"),
+        **{field: pl.lit(value) for field, value in {"LAT": "ENG", "STT": "PF", "ISPREF": "Y", "SRL": "0"}.items()},
+    )
+
+
+def _paths(records: Records, preferred: pl.DataFrame) -> pl.DataFrame:
+    auis = dict(zip(preferred["curie"].to_list(), preferred["AUI"].to_list(), strict=True))
+    paths = _table(pointers(records, auis), "curie PTR")
+    return paths.join(preferred.select("curie", "CUI", "AUI", "SAB"), on="curie", maintain_order="left").with_columns(
+        CXN=pl.int_range(1, pl.len() + 1).over("curie"), PAUI=pl.col("PTR").str.tail(len(preferred["AUI"][0]))
+    )
+
+
+def _relations(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
+    links = (
+        (concepts[curie], relation, concepts[other], SOURCES[record.prefix])
+        for curie, record in records.items()
+        for relation, others in (("PAR", record.parents), ("RB", record.mapped_to), ("RO", record.related))
+        for other in others
+        if other in concepts
+    )
+    forwards = _table(links, "CUI1 REL CUI2 SAB")
+    backwards = forwards.with_columns(pl.col("REL").replace({"PAR": "CHD", "RB": "RN"}), CUI1="CUI2", CUI2="CUI1")
+    return pl.concat([forwards, backwards]).unique(maintain_order=True).with_columns(SUPPRESS=pl.lit("N"))
+
+
+def _sources(present: set[str], year: str) -> pl.DataFrame:
+    rows = (
+        (entry.source, f"{entry.source}{year}", f"{entry.title}, {year}", entry.title, year, f"{year}AA", RULE_MADE)
+        for entry in VOCABULARIES.values()
+        if entry.source in present
+    )
+    sources = _table(rows, "RSAB VSAB SON SSN SVER IMETA SCIT")
+    return sources.with_columns(LAT=pl.lit("ENG"), CURVER=pl.lit("Y"), SABIN=pl.lit("Y"))
 
 
 def _table(rows: Iterable[tuple[str, ...]], columns: str) -> pl.DataFrame:
-    return pl.DataFrame(list(rows), schema=dict.fromkeys(columns.split(), pl.String), orient="row")
+    rows = list(rows)
+    return pl.DataFrame(
+        [pl.Series(name, list(map(itemgetter(place), rows)), pl.String) for place, name in enumerate(columns.split())]
+    )
 
 
-def _atoms(records: Records, concepts: dict[str, str], suppress: str) -> Iterator[tuple[str, ...]]:
-    for curie, record in records.items():
-        concept, source = concepts[curie], VOCABULARIES[record.prefix].source
-        for rank, name in enumerate(record.names):
-            status, term_type = "P" if concept == curie and not rank else "S", "SY" if rank else "PT"
-            yield concept, atom_id(record, name), source, record.code, name, status, term_type, suppress
+def _storable(column: str) -> pl.Expr:
+    """As RRF can hold it: on one line, with a broken bar for `|`."""
+    text = pl.col(column).str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    return text.str.replace_all("|", "¦", literal=True)
 
 
-def _paths(records: Records, concepts: dict[str, str], roots: Records) -> Iterator[tuple[str, ...]]:
-    """One path for each record and second-top node, since all paths would run to millions."""
-    has_children = {parent for record in records.values() for parent in record.parents}
-    tops = defaultdict(list)
-    for curie in has_children & records.keys():
-        if not records[curie].parents:
-            tops[records[curie].prefix].append(curie)
-    owners = {tree: curie for curie, record in records.items() for tree in record.trees}
-
-    @cache
-    def aui(curie: str) -> str:
-        record = records.get(curie) or roots[curie]
-        return atom_id(record, record.names[0])
-
-    @cache
-    def lineages(curie: str) -> list[tuple[str, ...]]:
-        """Paths from the root down to and including the record."""
-        record = records[curie]
-        if record.trees:
-            found = [(record.prefix, *_tree_lineage(tree, owners)) for tree in record.trees]
-        elif record.parents:
-            found = [(*path, curie) for parent in record.parents if parent in records for path in lineages(parent)]
-        elif tops[record.prefix] == [curie]:
-            return [(curie,)]
-        else:
-            return [(record.prefix, curie)] if curie in has_children else []
-        return list({path[1]: path for path in sorted(found, key=len, reverse=True)}.values())
-
-    for curie, record in records.items():
-        for number, (*above, _) in enumerate(lineages(curie), 1):
-            pointer = [aui(ancestor) for ancestor in above]
-            source = VOCABULARIES[record.prefix].source
-            yield concepts[curie], aui(curie), str(number), "".join(pointer[-1:]), source, ".".join(pointer)
-
-
-def _tree_lineage(tree: str, owners: dict[str, str]) -> list[str]:
-    nodes = (tree[:end] for end in range(3, len(tree) + 1, 4))
-    return [owners[node] for node in nodes if node in owners]
-
-
-def _relations(records: Records, concepts: dict[str, str]) -> Iterator[tuple[str, ...]]:
-    for curie, record in records.items():
-        for relation, others in (("PAR", record.parents), ("RB", record.mapped_to), ("RO", record.related)):
-            for other in others:
-                if other in concepts:
-                    yield concepts[curie], relation, concepts[other], VOCABULARIES[record.prefix].source
-
-
-def _both_ways(relations: pl.DataFrame) -> pl.DataFrame:
-    inverse = pl.col("REL").replace({"PAR": "CHD", "RB": "RN"})
-    backwards = relations.with_columns(inverse, CUI1="CUI2", CUI2="CUI1")
-    return pl.concat([relations, backwards]).unique(maintain_order=True).with_columns(SUPPRESS=pl.lit("N"))
+def _either(condition: pl.Expr | pl.Series, yes: str, no: str) -> pl.Expr:
+    return pl.when(condition).then(pl.lit(yes)).otherwise(pl.lit(no))

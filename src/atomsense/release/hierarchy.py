@@ -1,38 +1,77 @@
-"""Each atom's second-top node: the one that most of its paths go through, or else most of its synonyms' paths.
+"""Each atom's node near the top: the one that most of its paths go through, or else most of its synonyms' paths.
 
+That is the second-top node, unless it is a wrapper, which holds nearly all of its source's paths and so says nothing.
 Ids are joined by their 64-bit hashes, which take half the memory and time of text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import count
 
 import numpy as np
 import polars as pl
 
+from atomsense.formats.rrf import Reduce
+
 ROWS_IN_PART = 2_000_000
+WRAPPER_SHARE = 0.9
 # An atom takes the node of the first of these that has any path.
-LEVELS = {"atom": ("AUI",), "source_concept_key": ("SAB", "SCUI"), "descriptor_key": ("SAB", "SDUI")}
+LEVELS = ("atom", "synonym key", "SDUI key")
 
 
-def count_paths(rows: pl.DataFrame) -> pl.DataFrame:
-    """Reduce a block of MRHIER. A child of the root is its own node."""
+def read_paths(read: Callable[[Reduce], pl.DataFrame], past_wrappers: bool) -> pl.DataFrame:
+    """The number of `paths` from each `atom` through each `node`. `read` reduces each block of AUI, SAB and PTR."""
+    paths = read(_count_second_nodes)
+    through = paths.group_by("source", "node").agg(pl.sum("paths"))
+    wrapped = through.filter(pl.col("paths") >= WRAPPER_SHARE * pl.sum("paths").over("source"))["source"].implode()
+    if past_wrappers and len(wrapped[0]):
+        # Whole paths fill gigabytes, so the few sources that need them are read again.
+        whole = read(lambda rows: rows.filter(pl.col("SAB").hash().is_in(wrapped)).drop_nulls())
+        deeper = [nodes_below_wrappers(rows) for rows in whole.partition_by("SAB")]
+        paths = pl.concat([paths.filter(~pl.col("source").is_in(wrapped)), *map(_counted, deeper)])
+    return paths.drop("source").rechunk()
+
+
+def nodes_below_wrappers(paths: pl.DataFrame) -> pl.DataFrame:
+    """Give one source's paths their `node`. The descent counts only as far as a level where the hierarchy forks."""
+    steps = paths["PTR"].str.split(".")
+    inside = pl.repeat(True, len(paths), eager=True)  # the paths that go through every wrapper so far
+    others: float = len(paths)  # than the wrappers' own
+    nodes = found = paths["AUI"]
+    for depth in count(1):
+        above = steps.list.get(depth, null_on_oob=True)
+        nodes = above.fill_null(paths["AUI"]).zip_with(inside, nodes)
+        branches = above.filter(inside).drop_nulls().value_counts(sort=True)
+        if depth == 1 or len(branches) > 1:
+            found = nodes
+        if branches.is_empty():
+            break
+        wrapper, through = branches.row(0)
+        others -= (paths["AUI"] == wrapper).sum()
+        if through < WRAPPER_SHARE * others:
+            break
+        inside &= above.eq_missing(wrapper)
+    return paths.with_columns(node=found)
+
+
+def _count_second_nodes(rows: pl.DataFrame) -> pl.DataFrame:
+    """A child of the root is its own node."""
     second = pl.col("PTR").str.split_exact(".", 1).struct.field("field_1")
-    paths = rows.drop_nulls().select(atom=pl.col("AUI").hash(), node=pl.coalesce(second, "AUI").hash())
-    return paths.group_by("atom", "node").len("paths")
+    return _counted(rows.drop_nulls(["AUI", "PTR"]).with_columns(node=pl.coalesce(second, "AUI")))
+
+
+def _counted(paths: pl.DataFrame) -> pl.DataFrame:
+    hashed = paths.select(atom=pl.col("AUI").hash(), node=pl.col("node").hash(), source=pl.col("SAB").hash())
+    return hashed.group_by("atom", "node").agg(pl.first("source"), paths=pl.len())
 
 
 class Hierarchy:
     def __init__(self, paths: pl.DataFrame) -> None:
-        self._paths, self._nodes = paths.rechunk(), paths["node"].unique().implode()
+        self._paths, self._nodes = paths, paths["node"].unique().implode()
 
     def keys(self) -> list[pl.Expr]:
-        """What `of_atoms` needs of a row of MRCONSO."""
-        keys = [
-            pl.when(pl.all_horizontal(pl.col(columns).is_not_null()))
-            .then(pl.concat_str(columns, separator="|").hash())
-            .alias(level)
-            for level, columns in LEVELS.items()
-        ]
-        return [*keys, pl.when(pl.col("AUI").hash().is_in(self._nodes)).then("STR").alias("node_name")]
+        """What `of_atoms` needs of a row of MRCONSO, besides the keys of its synonyms and its descriptor."""
+        atom = pl.col("AUI").hash()
+        return [atom.alias("atom"), pl.when(atom.is_in(self._nodes)).then("STR").alias("node_name")]
 
     def of_atoms(self, everything: pl.DataFrame) -> pl.Series:
         """For the rows that are `kept`. Nodes and synonyms count also if they are not."""

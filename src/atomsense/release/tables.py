@@ -1,12 +1,48 @@
-"""Read an ingested release."""
+"""The tables of a release: on their way to a folder, and read from one."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from atomsense.errors import InputError
 from atomsense.runtime.storage import read_manifest
 
 KIND = "release"
+ROW_GROUP = 250_000
+FLAGS = ("predicted", "decided")  # formats 1 and 2 lack these columns
+
+
+def _text(columns: str) -> dict[str, Any]:
+    return dict.fromkeys(columns.split(), pl.String)
+
+
+SCHEMAS = {
+    "atoms": _text("aui concept source source_name source_concept code name term_type")
+    | {"preferred": pl.Boolean, **_text("hierarchy group"), "types": pl.List(pl.String)}
+    | dict.fromkeys(FLAGS, pl.Boolean),
+    "all_auis": _text("aui concept"),
+    "relations": _text("concept relation other source"),
+    "definitions": _text("concept source definition"),
+}
+
+
+@dataclass(frozen=True)
+class Tables:
+    """What one or several sources hold, and the facts about them that go in the manifest."""
+
+    atoms: pl.LazyFrame
+    all_auis: pl.LazyFrame
+    relations: pl.LazyFrame
+    definitions: pl.LazyFrame
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        for name, schema in SCHEMAS.items():
+            getattr(self, name).select(*schema).sink_parquet(
+                folder / f"{name}.parquet", compression="lz4", statistics=False, row_group_size=ROW_GROUP
+            )
 
 
 class Release:
@@ -22,21 +58,26 @@ class Release:
 
     def atoms(self) -> pl.LazyFrame:
         """The atoms that passed the filters. `group` is null where the concept has no known type."""
-        return pl.scan_parquet(self.folder / "atoms.parquet", glob=False)
+        atoms = self._scan("atoms")
+        return atoms.with_columns(pl.lit(False).alias(flag) for flag in FLAGS if flag not in atoms.collect_schema())
 
     def all_auis(self) -> pl.LazyFrame:
         """`aui` and `concept` of every atom, also those that the filters dropped."""
-        return pl.scan_parquet(self.folder / "all_auis.parquet", glob=False)
+        return self._scan("all_auis")
 
     def relations(self) -> pl.LazyFrame:
         """`relation` is what `other` is to `concept`."""
-        return pl.scan_parquet(self.folder / "relations.parquet", glob=False)
+        return self._scan("relations")
 
     def definitions(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.folder / "definitions.parquet", glob=False)
+        return self._scan("definitions")
+
+    def inactive_sources(self) -> list[str]:
+        """The sources that group training leaves out. Every other task uses their atoms."""
+        return list(self.manifest["inactive"])
 
     def labelled(self) -> pl.DataFrame:
-        """The atoms that a model can learn from, with the columns that it needs."""
+        """The atoms whose group is known, and not merely predicted, with the columns that a model needs."""
         return _for_models(self.atoms())
 
     def new_since(self, previous: "Release") -> pl.LazyFrame:
@@ -46,6 +87,15 @@ class Release:
     def labelled_since(self, previous: "Release") -> pl.DataFrame:
         return _for_models(self.new_since(previous))
 
+    def _scan(self, table: str) -> pl.LazyFrame:
+        path = self.folder / f"{table}.parquet"
+        rows = pl.scan_parquet(path, glob=False)
+        try:
+            rows.collect_schema()
+        except (pl.exceptions.PolarsError, FileNotFoundError) as error:
+            raise InputError(f"{path}: is missing or damaged. Ingest the release again.") from error
+        return rows
+
 
 def _for_models(atoms: pl.LazyFrame) -> pl.DataFrame:
-    return atoms.drop_nulls("group").drop("term_type", "preferred").collect()
+    return atoms.filter(~pl.col("predicted")).drop_nulls("group").drop("term_type", "preferred", *FLAGS).collect()

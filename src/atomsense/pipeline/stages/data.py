@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from atomsense.errors import InputError
-from atomsense.opendata.releases import build_release
-from atomsense.opendata.wheels import RELEASES as OPEN_RELEASES
+from atomsense.opendata.releases import OPEN_RELEASES, build_release
 from atomsense.params import NO_RELEASE
 from atomsense.pipeline.stages.project import OPEN, RELEASES, STUDIES, Project
 from atomsense.release import ingest as ingestion
