@@ -11,6 +11,13 @@ from pathlib import Path
 
 from atomsense.errors import InputError
 
+# A pipe has no name to tell its format by.
+STARTS = {
+    ".jsonl": rb'\W*?\{\s*"',
+    ".xml": rb"\W*?<(\?xml|PubmedArticleSet)",
+    ".xlsx": rb"PK\x03\x04",
+    ".parquet": rb"PAR1\x15",
+}
 FILE_NAME = re.compile(r"\S+\.(txt|md|[ct]sv|xlsx?|jsonl?|ndjson|parquet|pubtator|xml|gz|obo|rrf|pdf|docx)", re.I)
 
 
@@ -40,7 +47,8 @@ def file_or_stdin(path: Path | None, missing: str) -> Iterator[Path]:
             start = file.read(1024)
         if not start:
             raise InputError(missing)
-        copy = copy.rename(copy.with_suffix(".jsonl" if re.match(rb'\W*?\{\s*"', start) else ".txt"))
+        suffix = next((suffix for suffix, pattern in STARTS.items() if re.match(pattern, start)), ".txt")
+        copy = copy.rename(copy.with_suffix(suffix))
         try:
             yield copy
         except InputError as error:

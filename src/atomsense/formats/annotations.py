@@ -1,6 +1,7 @@
 """Annotated text to learn from: PubTator, or the table that `annotate` wrote and someone corrected."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -66,13 +67,17 @@ def _mentions(row: dict[str, Any], text: str, place: str) -> list[Mention]:
             raise InputError(f"{place}: the document does not say {words[:60]!r}.")
     else:
         start, end = _offset(row["start"], place), _offset(row["end"], place)
-        if not pattern or not re.fullmatch(pattern, text[start:end].strip()):
+        if not pattern or _plain(words) != _plain(text[start:end]):
             raise InputError(
                 f"{place}: from {start} to {end} the text says {text[start:end][:60]!r}, and not {words[:60]!r}. "
                 "Correct the offsets, or empty both."
             )
         spans = [(start, end)]
     return [Mention(start, end, split_concepts(concept), str(row.get("group") or "")) for start, end in spans]
+
+
+def _plain(words: str) -> list[str]:
+    return unicodedata.normalize("NFC", words).split()
 
 
 def _offset(cell: Any, place: str) -> int:

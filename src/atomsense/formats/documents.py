@@ -100,8 +100,12 @@ class DocumentFile:
 
 def read_documents(path: Path, by_line: bool = False, column: str | None = None) -> Iterator[Document]:
     """The documents of a file, or of all the files of a folder in order."""
-    for file in document_files(path, column):
-        yield from file.documents(by_line)
+    documents = (document for file in document_files(path, column) for document in file.documents(by_line))
+    if first := next(documents, None):
+        yield first
+        yield from documents
+    else:
+        notice_once(f"{path}: holds no documents")
 
 
 def document_files(path: Path, column: str | None = None) -> list[DocumentFile]:

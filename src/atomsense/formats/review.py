@@ -10,9 +10,9 @@ from atomsense.formats.frames import out_of_the_way
 from atomsense.formats.headers import FIELDS, find_fields, name_column, spelling
 from atomsense.formats.results import as_typed
 
-CANDIDATES = 5
+NUMBERS = range(1, 6)  # of the candidates
 DECISION = "decision"
-CHOICES = ("accept", *(f"candidate {number}" for number in range(1, CANDIDATES + 1)), "new", "skip")
+CHOICES = ("accept", *(f"candidate {number}" for number in NUMBERS), "new", "skip")
 HELP = "accept: the suggested concept. candidate N: that one. new: no concept fits. Or type a concept's id."
 SUGGESTED = ("suggested_name", "suggested_concept", "suggested_code", "concept_confidence", "needs_review")
 PREDICTED = ("predicted_group", "confidence", "predicted_type", "type_confidence", "evidence")
@@ -22,10 +22,13 @@ DECIDED = dict.fromkeys(("name", "concept", "source", "source_concept", "group",
 def for_review(answers: pl.DataFrame, column: str | None = None) -> pl.DataFrame:
     """The user's columns, an empty decision, the suggestion, each candidate, and then the predicted group."""
     own = answers.drop(*SUGGESTED, *PREDICTED, "candidates", strict=False)
+    # The reasons come last, so that the candidates' names stand close together.
+    fields = [(number, field) for number in NUMBERS for field in ("concept", "name", "confidence")]
     candidates = {
-        f"candidate_{number}{suffix}": pl.col("candidates").list.get(number - 1, null_on_oob=True).struct.field(field)
-        for number in range(1, CANDIDATES + 1)
-        for field, suffix in (("concept", ""), ("name", "_name"), ("confidence", "_confidence"), ("reason", "_reason"))
+        f"candidate_{number}_{field}".removesuffix("_concept"): (
+            pl.col("candidates").list.get(number - 1, null_on_oob=True).struct.field(field)
+        )
+        for number, field in fields + [(number, "reason") for number in NUMBERS]
     }
     ours = answers.with_columns(pl.lit(None, pl.String).alias(DECISION), **candidates)
     ours = ours.select(name for name in (DECISION, *SUGGESTED, *candidates, *PREDICTED) if name in ours.columns)

@@ -4,12 +4,12 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import IO
 from urllib.parse import quote
 
 import polars as pl
 
+from atomsense import __version__
 from atomsense.formats.headers import name_column
 from atomsense.formats.results import as_cells
 
@@ -58,7 +58,7 @@ def write_sssom(answers: pl.DataFrame, file: IO[bytes], column: str | None, sour
     used = sorted({curie.partition(":")[0] for curie in objects})
     header = ["curie_map:", *(f"  {json.dumps(prefix)}: {json.dumps(url)}" for prefix, url in _expanded(used).items())]
     header += [f"mapping_set_id: {OURS}mappings/{_hash(table)}", f"license: {UNSPECIFIED}"]
-    header += ["mapping_tool: atomsense", f"mapping_tool_version: {json.dumps(version('atomsense'))}"]
+    header += ["mapping_tool: atomsense", f"mapping_tool_version: {json.dumps(__version__)}"]
     file.write(("".join(f"# {line}\n" for line in header) + table).encode())
 
 

@@ -23,13 +23,20 @@ def table_lines(table: pl.DataFrame, width: int) -> Iterator[str]:
     for number in range(len(table)):
         yield from _row([columns[name][number] for name in widths], widths)
         below = {name: cells[number] for name, cells in columns.items() if name not in widths and cells[number]}
-        short = [f"{name}: {cell}" for name, cell in below.items() if len(cell) <= NARROWEST]
-        yield from textwrap.wrap(GAP.join(short), width, initial_indent=INDENT, subsequent_indent=INDENT)
-        for name, cell in below.items():
-            for place, line in enumerate(cell.split("\n") if len(cell) > NARROWEST else ()):
-                hanging = INDENT + " " * min(len(name) + 2, NARROWEST)
-                first = hanging if place else f"{INDENT}{name}: "
-                yield from textwrap.wrap(line, width, initial_indent=first, subsequent_indent=hanging + GAP)
+        details = list(_details(below, width))
+        yield from [*details, ""] if len(details) > 2 else details
+
+
+def _details(cells: dict[str, str], width: int) -> Iterator[str]:
+    """Short values share a line."""
+    short = {name: cell for name, cell in cells.items() if len(cell) <= NARROWEST and "\n" not in cell}
+    shared = GAP.join(f"{name}: {cell}" for name, cell in short.items())
+    yield from textwrap.wrap(shared, width, initial_indent=INDENT, subsequent_indent=INDENT)
+    for name in (name for name in cells if name not in short):
+        hanging = INDENT + " " * min(len(name) + 2, NARROWEST)
+        for place, line in enumerate(cells[name].split("\n")):
+            first = hanging if place else f"{INDENT}{name}: "
+            yield from textwrap.wrap(line, width, initial_indent=first, subsequent_indent=hanging + GAP)
 
 
 def _with_flags_joined(table: pl.DataFrame) -> pl.DataFrame:

@@ -9,8 +9,7 @@ import polars as pl
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.formatting.rule import FormulaRule
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -18,7 +17,9 @@ from atomsense.errors import InputError
 
 MAX_ROWS, MAX_CELL, MAX_DIGITS = 1_048_575, 32_767, 15  # Excel's limits
 MAX_WIDTH = 45  # characters
-GREY, YELLOW, RED = "E4E7EB", "FFF6CC", "FBDDD7"
+GREY, YELLOW, RED = (PatternFill("solid", colour) for colour in ("E4E7EB", "FFF6CC", "FBDDD7"))
+YES_OR_NO = '"TRUE";;"FALSE"'  # or LibreOffice may show 1 and 0
+BOLD = Font("Calibri", 11, bold=True)
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,17 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes], question: Question | No
         sheet.column_dimensions[letter].width = _width(table[name])
     sheet.freeze_panes = f"{get_column_letter(frozen + 1)}2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(table.width)}{len(table) + 1}"
-
-    def below_header(name: str) -> str:
-        return f"{letters[name]}2:{letters[name]}{max(len(table), 1) + 1}"
-
-    if "needs_review" in letters:
-        rule = FormulaRule([f"{letters['needs_review']}2"], fill=PatternFill(bgColor=RED))
-        sheet.conditional_formatting.add(below_header("needs_review"), rule)
     if question:
-        _ask(sheet, question, letters[question.column], below_header(question.column))
-    sheet.append([_header(sheet, name, YELLOW if question and name == question.column else GREY) for name in letters])
-    for row in table.iter_rows():
-        sheet.append([_cell(sheet, value) for value in row])
+        _ask(sheet, question, letters[question.column], len(table))
+    sheet.append([_styled(_text(sheet, name), font=BOLD, fill=GREY) for name in letters])
+    for row in table.iter_rows(named=True):
+        cells = {name: _cell(sheet, value) for name, value in row.items()}
+        if isinstance(in_doubt := row.get("needs_review"), bool):
+            shading = {"fill": RED} if in_doubt else {}
+            cells["needs_review"] = _styled(WriteOnlyCell(sheet, in_doubt), number_format=YES_OR_NO, **shading)
+        if question:  # as text, so that a typed code keeps its zeros
+            cells[question.column] = _styled(WriteOnlyCell(sheet), fill=YELLOW, number_format="@")
+        sheet.append(list(cells.values()))
     book.save(file)
 
 
@@ -79,19 +79,17 @@ def _width(column: pl.Series) -> float:
     return min(max((lengths.quantile(0.95, "higher") or 0) * 1.1 + 2, len(column.name) + 5), MAX_WIDTH)
 
 
-def _ask(sheet: Any, question: Question, letter: str, cells: str) -> None:
+def _ask(sheet: Any, question: Question, letter: str, rows: int) -> None:
     choices = f'"{",".join(question.choices)}"'
     listing = DataValidation("list", choices, allow_blank=True, showInputMessage=True, prompt=question.help)
-    listing.add(cells)
+    listing.add(f"{letter}2:{letter}{max(rows, 1) + 1}")
     sheet.data_validations.append(listing)
     sheet.column_dimensions[letter].width = 18
-    sheet.column_dimensions[letter].number_format = "@"  # so that a typed code keeps its zeros
-    sheet.conditional_formatting.add(cells, FormulaRule([f'{letter}2=""'], fill=PatternFill(bgColor=YELLOW)))
 
 
-def _header(sheet: Any, name: str, colour: str) -> Any:
-    cell = _text(sheet, name)
-    cell.font, cell.fill, cell.alignment = Font(bold=True), PatternFill("solid", colour), Alignment("left")
+def _styled(cell: Any, **style: Any) -> Any:
+    for name, value in style.items():
+        setattr(cell, name, value)
     return cell
 
 
