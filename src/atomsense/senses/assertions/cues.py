@@ -12,6 +12,7 @@ from atomsense.senses.assertions.scopes import (
     listed,
     next_item,
     next_word,
+    past,
     previous_item,
     previous_items,
     previous_word,
@@ -215,13 +216,14 @@ PASTS = [
     Cue(
         "history|hx|pmh|pmhx|psh|pshx",
         HISTORICAL,
+        past,
         after=r"(?: (?:is|was))?(?: \w+ly| also)? "
         r"(?:of|(?:significant|notable|remarkable|positive|negative) for|includ(?:es|ed|ing))\b",
     ),
-    Cue("h/o|pmh|pmhx|hx|previously had|recovered from|survivor of|survivors of", HISTORICAL),
+    Cue("h/o|pmh|pmhx|hx|previously had|recovered from|survivor of|survivors of", HISTORICAL, past),
     Cue("s/p|status post|status-post", HISTORICAL, next_item, r"[a-z] "),
-    Cue("s/p|status post|status-post", HISTORICAL),
-    Cue("risk factors", HISTORICAL, after=r" includ(?:e|ed|ing)\b"),
+    Cue("s/p|status post|status-post", HISTORICAL, past),
+    Cue("risk factors", HISTORICAL, past, after=r" includ(?:e|ed|ing)\b"),
     Cue("previously|formerly", HISTORICAL, after=r" (?:(?:diagnosed|treated) (?:with|for)|on|took|used|underwent)\b"),
     Cue(
         "prior|previous|past",
@@ -229,6 +231,15 @@ PASTS = [
     ),
     Cue("prior|previous|former|remote|healed|ex|childhood", HISTORICAL, next_item),
     Cue("old|past", HISTORICAL, next_word, r"(?<!-)(?<!year )(?<!years )(?<!month )(?<!week )(?<!day )(?<!yr )"),
+    # "A 70-year-old man with asthma who presents with fever": the asthma is his history.
+    Cue(
+        "man|woman|male|female|gentleman|lady|boy|girl|patient",
+        HISTORICAL,
+        past,
+        r"\b(?:old|yo|y/o) (?:[\w-]+ ){0,2}",
+        r",? with(?=[^.\n]{0,300}\b(?:present(?:s|ed|ing)|admitted|comes in|came in|transferred)"
+        r"(?: today| to (?:\w+ ){1,2}\w+)? (?:with|for|after|complaining)\b)",
+    ),
     Cue("used to", HISTORICAL, after=r" (?:smoke|drink|have|take|use|get)\b"),
     Cue("quit", HISTORICAL, next_word, r"(?<!to )"),
     Cue("ago", HISTORICAL, clause, rf"[.\n] ?(?:about )?{_LONG}", ",?"),

@@ -61,14 +61,17 @@ _SEPARATOR = re.compile(r"(, *(?:(?:and/or|and|n?or) +)?|\b(?:and/or|and|n?or|as
 _NEW_CLAUSE = re.compile(
     rf"(?:{_ORDERS}|now|currently|today|also|otherwise|suggesting|indicating|likely)\b(?! of| with)"
 )
-_CURRENT = re.compile(r"(?:new|acute|worsening)\b|.*\b(?:today|now) *$")
+_PAST_END = re.compile(rf"{_CLAUSE_END}|\b(?:{_PRESENT}|who|no|denies)\b|(?:,|\band) +(?:{_SUBJECTS})\b")
+_PAST_ITEM_END = re.compile(rf"\b(?:(?P<verb>{_FINITE})|{_LINKS}|on|with|taking|currently|maintained)\b")
+_CURRENT = re.compile(r"(?:new|worsening|with)\b|.*\b(?:today|now) *$")
 _AFFIRMED = re.compile(
     r"(?:an?|the|his|her|some|mild(?:ly)?|moderate(?:ly)?|severe|small|large|trace|slight(?:ly)?|minimal|marked|"
     r"normal|stable|unchanged|positive|good|regular|soft|persistent|ongoing|continued|occasional|known|\d+)\b"
     r"|.*\b(?:present|positive|intact|normal|stable|unchanged|controlled|improving|worse|better) *$"
 )
 _CIRCUMSTANCE = re.compile(
-    r"\b(?:(?P<place>in|on|at|within|over|around)|with|after|following|during|since|before|prior to|from|by|among|"
+    r"\b(?:(?P<place>in|on|at|within|over|around|of (?:both|either|(?:the|his|her) (?:left|right|upper|lower)))|"
+    r"with|after|following|during|since|before|prior to|from|by|among|"
     r"due to|secondary to|related to|under|using|taking|receiving|treated|than|compared|between)\b(?!-)"
 )
 _INFERENCE = re.compile(
@@ -107,10 +110,10 @@ def next_item(text: str, start: int, end: int) -> Ranges:
     return listed(text, start, end)[:1]
 
 
-def listed(text: str, start: int, end: int, contrast: re.Pattern[str] = _CURRENT) -> Ranges:
-    """`history of gout, asthma on salbutamol, and acne`: each item of a list, without its circumstances.
+def listed(text: str, start: int, end: int, denied: bool = False) -> Ranges:
+    """`rule out gout, rash after penicillin, and acne`: each item of a list, without its circumstances.
 
-    The list ends at an item that fits `contrast`, unless an "or" further on shows that it is still one list.
+    A denied list ends at an item that sounds affirmed, unless an "or" further on shows that it is still one list.
     """
     items = _items(text, start, end)
     last_choice = max((place for place, (separator, _, _) in enumerate(items) if _CHOICE.search(separator)), default=0)
@@ -118,7 +121,7 @@ def listed(text: str, start: int, end: int, contrast: re.Pattern[str] = _CURRENT
     for place, (separator, begin, item) in enumerate(items):
         if place and (_NEW_CLAUSE.match(item) or ("," in separator and item.startswith("with "))):
             break
-        if place > last_choice and contrast.match(item):
+        if denied and place > last_choice and _AFFIRMED.match(item):
             break
         if aside and "," not in separator:  # "no rash after penicillin or amoxicillin"
             continue
@@ -145,8 +148,23 @@ def joined(text: str, start: int, end: int) -> Ranges:
 
 
 def denied(text: str, start: int, end: int) -> Ranges:
-    """`no fever, chills or cough`: a list, which ends where an item sounds affirmed, as in `no rub, soft murmur`."""
-    return listed(text, start, end, _AFFIRMED)
+    """`no fever, chills or cough`, but not the murmur in `no rub, soft murmur`."""
+    return listed(text, start, end, denied=True)
+
+
+def past(text: str, start: int, end: int) -> Ranges:
+    """`history of gout, which is mild, and stroke due to embolism`: a loose list, up to the present illness."""
+    ahead = _ahead(text, end)
+    stop = _PAST_END.search(ahead)
+    ranges = []
+    for separator, begin, item in _split(ahead[: stop.start()] if stop else ahead, end):
+        if separator and (_NEW_CLAUSE.match(item) or _CURRENT.match(item)):
+            break
+        rest = _PAST_ITEM_END.search(item)
+        ranges.append((begin, begin + (rest.start() if rest else len(item))))
+        if rest and rest["verb"]:
+            break
+    return ranges
 
 
 def subject(text: str, start: int, end: int) -> Ranges:
@@ -178,14 +196,11 @@ def either_side(text: str, start: int, end: int) -> Ranges:
 
 
 def _items(text: str, start: int, end: int) -> list[tuple[str, int, str]]:
-    """The separator, offset and words of each item between a cue and the end of its phrase."""
+    """The items between a cue and the end of its phrase."""
     ahead = _ahead(text, end)
     stop = _PHRASE.search(ahead)
-    pieces = ["", *_SEPARATOR.split(ahead[: stop.start()] if stop else ahead)]
-    items = []
-    for separator, words in zip(pieces[::2], pieces[1::2], strict=True):
-        items.append((separator, end + len(separator), words))
-        end += len(separator) + len(words)
+    items = _split(ahead[: stop.start()] if stop else ahead, end)
+    separator = items[-1][0]
     # Before a verb, the last item opens a new clause, unless the whole list is its subject: "no A and B were seen".
     opens_sentence = not text[max(start - 2, 0) : start].strip(" .:\n")
     if (
@@ -196,6 +211,15 @@ def _items(text: str, start: int, end: int) -> list[tuple[str, int, str]]:
         and ("," in separator or not opens_sentence)
     ):
         items.pop()
+    return items
+
+
+def _split(words: str, offset: int) -> list[tuple[str, int, str]]:
+    """The separator before each item of a list, its offset in the text, and its words."""
+    pieces, items = ["", *_SEPARATOR.split(words)], []
+    for separator, item in zip(pieces[::2], pieces[1::2], strict=True):
+        items.append((separator, offset + len(separator), item))
+        offset += len(separator) + len(item)
     return items
 
 
