@@ -1,10 +1,11 @@
 """The fastest device and number type at hand, and the fastest way to run a model on them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import nn
@@ -13,8 +14,21 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
+@cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """A GPU, if it can run a kernel: torch also calls one available that it was not built for, such as a V100."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    try:
+        torch.ones(1, device="cuda").add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        print(
+            f"Using the CPU, since torch {torch.__version__} cannot drive this GPU: {str(error).splitlines()[0]}\n"
+            "Install a build of torch that supports it, as https://pytorch.org/get-started describes.",
+            file=sys.stderr,
+        )
+        return torch.device("cpu")
+    return torch.device("cuda")
 
 
 def has_bfloat16() -> bool:
@@ -31,17 +45,7 @@ def has_room(size: int) -> bool:
 
 
 def for_inference(model: nn.Module) -> nn.Module:
-    model.to(device(), torch.bfloat16 if has_bfloat16() else torch.float32).eval()
-    if device().type == "cpu" and has_bfloat16():
-        for parent in list(model.modules()):
-            # BERT and its kin follow one of their linear layers by GELU, which oneDNN can apply on the way.
-            with_gelu = type(getattr(parent, "intermediate_act_fn", None)).__name__ == "GELUActivation"
-            for name, child in list(parent.named_children()):
-                if type(child) is nn.Linear:
-                    setattr(parent, name, _PackedLinear(child, with_gelu))
-            if with_gelu:
-                parent.intermediate_act_fn = nn.Identity()
-    return model
+    return model.to(device(), torch.bfloat16 if has_bfloat16() else torch.float32).eval()
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
@@ -63,16 +67,3 @@ def _cores() -> ThreadPoolExecutor:
     list(pool.map(start, range(threads)))
     torch.set_num_threads(threads)  # for threads that start later
     return pool
-
-
-class _PackedLinear(nn.Module):
-    """Keeps its weights in oneDNN's layout, which `nn.Linear` converts them to on every call."""
-
-    def __init__(self, linear: nn.Linear, with_gelu: bool) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias  # some architectures read these
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 512)
-        self._then: tuple[str, list[float], str] = ("gelu", [], "none") if with_gelu else ("none", [], "")
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, *self._then)
