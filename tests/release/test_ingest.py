@@ -110,7 +110,7 @@ FAULTS = {
     r"dropped every atom \(other language: 10\)": FILES | {"MRCONSO.RRF": CONSO.replace(b"ENG", b"FRE")},
     r"holds no MRCONSO": without(FILES, "MRCONSO.RRF"),
     r"holds no MRSTY": without(FILES, "MRSTY.RRF"),
-    r"several releases \(a, b\)": under("a/", FILES) | under("b/", FILES),
+    r"several releases \(a/MRCONSO.RRF, b/MRCONSO.RRF\)": under("a/", FILES) | under("b/", FILES),
 }
 
 

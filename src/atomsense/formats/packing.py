@@ -9,12 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from atomsense.errors import InputError
 
-FILE_NAME = re.compile(r"(?P<table>MR[A-Z]+)\.RRF(?:\.(?!gz$)(?P<part>[a-z]{2}))?(?:\.gz)?", re.IGNORECASE)
+FILE_NAME = re.compile(
+    # The UMLS's files start with MR, RxNorm's with RXN, and MedGen's with MG.
+    r"(?P<maker>MR|RXN|MG)(?P<table>CONSO|STY|HIER|REL|DEF|SAB)\.RRF(?:\.(?!gz$)(?P<part>[a-z]{2}))?(?:\.gz)?",
+    re.IGNORECASE,
+)
 UNPACKING_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
 READ_BYTES = 1 << 22
 
@@ -38,6 +42,7 @@ class PackedFile:
 
     label: str
     parts: dict[str, Member]
+    maker: str = "MR"
 
     @property
     def size(self) -> int:
@@ -61,29 +66,47 @@ class PackedFile:
                 raise DamagedPart(f"{member.path.name} cannot be unpacked ({error})") from error
 
 
-@contextmanager
-def open_release(source: Path) -> Iterator[dict[str, PackedFile]]:
-    """The RRF files that lie beside MRCONSO in a folder or an archive, by table name."""
+def is_packed(source: Path) -> bool:
+    """Whether it is RRF, and not one vocabulary in one file. A workbook is a zip archive too."""
+    if source.is_dir() or FILE_NAME.fullmatch(source.name) or source.suffix.lower() in (".zip", ".nlm"):
+        return True
+    return source.suffix.lower() not in (".xlsx", ".ods", ".docx") and zipfile.is_zipfile(source)
+
+
+def files_read(source: Path) -> list[Path]:
+    """The files on disk whose content decides what `source` holds."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder.")
-    if source.is_file() and FILE_NAME.fullmatch(source.name):
-        source = source.parent
+    if source.is_file() and not FILE_NAME.fullmatch(source.name):
+        return [source]
+    found = source.rglob("*") if source.is_dir() else source.parent.glob("*")
+    return sorted(path for path in found if path.is_file() and (FILE_NAME.fullmatch(path.name) or _is_archive(path)))
+
+
+@contextmanager
+def open_release(source: Path) -> Iterator[dict[str, PackedFile]]:
+    """The RRF files that lie beside MRCONSO in a folder or an archive, by the UMLS's name for their table."""
     with ExitStack() as archives:
-        folders: dict[PurePosixPath, dict[str, dict[str, Member]]] = defaultdict(lambda: defaultdict(dict))
+        sets: dict[tuple[PurePosixPath, str], dict[str, dict[str, Member]]] = defaultdict(lambda: defaultdict(dict))
         for member in _members(source, archives):
             match = FILE_NAME.fullmatch(member.path.name)
             if match and "__MACOSX" not in member.path.parts:
-                folders[member.path.parent][match["table"].upper()][(match["part"] or "").lower()] = member
-        homes = sorted(folder for folder, tables in folders.items() if "MRCONSO" in tables)
+                parts = sets[member.path.parent, match["maker"].upper()][match["table"].upper()]
+                parts[(match["part"] or "").lower()] = member
+        homes = sorted(home for home, tables in sets.items() if "CONSO" in tables)
+        if named := source.is_file() and FILE_NAME.fullmatch(source.name):
+            source, homes = source.parent, [home for home in homes if home[1] == named["maker"].upper()]
+        # RxNorm's full release holds its prescribable subset too.
+        homes = [home for home in homes if "prescribe" not in home[0].parts] or homes
         if not homes:
-            raise InputError(f"{source}: holds no MRCONSO.RRF, so it is not a release.")
+            raise InputError(f"{source}: holds no MRCONSO.RRF, RXNCONSO.RRF or MGCONSO.RRF, so it is not a release.")
         if len(homes) > 1:
-            raise InputError(f"{source}: holds several releases ({', '.join(map(str, homes))}). Name one.")
-        yield {
-            # A whole file beside its parts is what joining them by hand leaves.
-            table: PackedFile(f"{source / homes[0] / table}.RRF", {"": parts[""]} if "" in parts else parts)
-            for table, parts in folders[homes[0]].items()
-        }
+            found = ", ".join(f"{folder / maker}CONSO.RRF" for folder, maker in homes)
+            raise InputError(f"{source}: holds several releases ({found}). Name one.")
+        ((folder, maker),) = homes
+        # A whole file beside its parts is what joining them by hand leaves.
+        whole = {table: {"": parts[""]} if "" in parts else parts for table, parts in sets[folder, maker].items()}
+        yield {f"MR{name}": PackedFile(f"{source / folder / maker}{name}.RRF", whole[name], maker) for name in whole}
 
 
 def on_disk(path: Path, name: str) -> Member:
@@ -108,12 +131,15 @@ def _members(source: Path, archives: ExitStack) -> Iterator[Member]:
             path = archive.path.parent / entry.filename.replace("\\", "/")
             yield Member(path, entry.file_size, partial(zipped.open, entry))
 
-    if source.is_dir():
-        files = (path for path in sorted(source.rglob("*")) if path.is_file())
-        members: Iterator[Member] = (on_disk(path, path.relative_to(source).as_posix()) for path in files)
+    if source.is_dir() or FILE_NAME.fullmatch(source.name):
+        top = source if source.is_dir() else source.parent
+        members: Iterator[Member] = (on_disk(path, path.relative_to(top).as_posix()) for path in files_read(source))
     else:
         members = unzipped(on_disk(source, source.name))
     for member in members:
-        # Only .nlm archives hold data. Others, such as mmsys.zip, hold decoys with the same names.
-        is_archive = member.path.suffix == ".nlm" and not member.path.name.startswith("._")
-        yield from unzipped(member) if is_archive else [member]
+        yield from unzipped(member) if _is_archive(member.path) else [member]
+
+
+def _is_archive(path: PurePath) -> bool:
+    """Only .nlm archives hold data. Others, such as mmsys.zip, hold decoys with the same names."""
+    return path.suffix == ".nlm" and not path.name.startswith("._")

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from atomsense.errors import InputError
+from atomsense.formats.medgen import without_header
 from atomsense.formats.packing import DamagedPart, PackedFile, is_web_page
 from atomsense.runtime.progress import progress
 
@@ -24,6 +25,7 @@ _LAYOUTS = {
     "CENC CURVER SABIN SSN SCIT",
 }
 COLUMNS = {table: layout.split() for table, layout in _LAYOUTS.items()}
+DEFAULTS = {"LAT": "ENG"}  # MedGen has no such column
 MAX_ROW_BYTES = 1 << 24
 THREADS = min(pl.thread_pool_size(), 8)
 
@@ -37,7 +39,8 @@ def read(
 
     Blocks are checked, parsed and given to `reduce` in several threads.
     """
-    layout, line = COLUMNS[table], 1
+    file, layout = without_header(file, table) if file.maker == "MG" else (file, COLUMNS[table])
+    line = 1
 
     def parse(block: bytes) -> tuple[pl.DataFrame, int]:
         rows = _parse(block, layout, columns)
@@ -103,7 +106,8 @@ def _parse(block: bytes, layout: list[str], columns: Sequence[str]) -> pl.DataFr
         raise _Irregular
     schema = dict.fromkeys([*layout, "end"], pl.String)
     rows = pl.scan_csv(block, has_header=False, separator="|", quote_char=None, schema=schema, raise_if_empty=False)
-    return rows.select(columns).collect()
+    absent = {name: pl.lit(DEFAULTS.get(name), pl.String) for name in columns if name not in layout}
+    return rows.with_columns(**absent).select(columns).collect()
 
 
 def _is_regular(block: bytes, width: int) -> bool:

@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Iterable
-from hashlib import blake2b
 from operator import itemgetter
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from atomsense.opendata.paths import pointers, upper_nodes
 from atomsense.opendata.vocabularies import VOCABULARIES, Records
 from atomsense.release.metathesaurus import RULE_MADE
 from atomsense.release.semantic_types import TYPE_NAMES
+from atomsense.release.vocabularies import stable_ids
 from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import staged
 
@@ -78,7 +78,6 @@ def write_release(records: Records, types: Types, year: str, out: Path) -> None:
 
 
 def _atoms(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
-    """An atom's id follows from its source, code and name, so it is the same in every release."""
     entries = records.values()
     heads = pl.DataFrame(
         {
@@ -92,7 +91,6 @@ def _atoms(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
     names = pl.DataFrame({"owner": owners, "STR": [name for record in entries for name in record.names]})
     names = names.with_columns(_storable("STR")).filter(pl.col("STR") != "").unique(maintain_order=True)
     atoms = heads[names["owner"]].with_columns(names["STR"])
-    keys = atoms.select(pl.concat_str("prefix", "CODE", "STR", separator="|").cast(pl.Binary)).to_series()
     first = names["owner"].diff().ne_missing(0)
 
     def id_field(field: str) -> pl.Expr:
@@ -102,7 +100,7 @@ def _atoms(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
     return atoms.with_columns(
         id_field("SCUI"),
         id_field("SDUI"),
-        AUI="open-" + pl.Series([blake2b(key, digest_size=8).hexdigest() for key in keys.to_list()]),
+        AUI="open-" + stable_ids(atoms["prefix"], atoms["CODE"], atoms["STR"]),
         SAB=pl.col("prefix").replace_strict(SOURCES),
         TS=_either((pl.col("CUI") == pl.col("curie")) & first, "P", "S"),
         TTY=_either(first, "PT", "SY"),

@@ -1,5 +1,7 @@
-"""Turn RRF files into a release."""
+"""Turn RRF files, ontologies and tables of terms into one release."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,51 +9,78 @@ from typing import Any
 import polars as pl
 
 from atomsense.errors import InputError
-from atomsense.formats.packing import open_release
+from atomsense.formats.packing import is_packed, open_release
+from atomsense.release.adding import Predict, added, resolved, with_predictions
 from atomsense.release.metathesaurus import OPTIONAL_FILES, listed, read_metathesaurus
 from atomsense.release.settings import Filters
-from atomsense.release.tables import KIND, Release
+from atomsense.release.tables import KIND, SCHEMAS, Release, Tables
+from atomsense.release.vocabularies import read_vocabulary
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import stored
+from atomsense.runtime.storage import kind_of, stored
 
 
-def ingest(source: Path, out: Path, filters: Filters, seed: int) -> Release:
-    if source.resolve().is_relative_to(out.resolve()):
-        raise InputError(f"{out}: holds the input {source}. Choose another folder.")
-    with open_release(source) as files, stored(out, KIND, filters=asdict(filters), seed=seed) as (folder, facts):
-        if "MRSTY" not in files:
-            raise InputError(f"{source}: holds no MRSTY.RRF beside MRCONSO.RRF, so atoms would have no group.")
-        tables = read_metathesaurus(files, filters, seed)
-        tables.write(folder)
+def ingest(
+    sources: Path | Sequence[Path],
+    out: Path,
+    filters: Filters,
+    seed: int,
+    predict: Predict | None = None,
+    column: str | None = None,
+) -> Release:
+    """Later sources add to earlier ones. `predict` types the concepts that an own vocabulary gives no type."""
+    sources = [sources] if isinstance(sources, Path) else sources
+    with stored(out, KIND, filters=asdict(filters), seed=seed) as (folder, facts), ExitStack() as archives:
+        tables = None
+        for source in sources:
+            if not source.exists():
+                raise InputError(f"{source}: no such file or folder.")
+            if kind_of(source) == KIND:
+                later = Release(source).tables()
+            elif is_packed(source):
+                later = read_metathesaurus(archives.enter_context(open_release(source)), filters, seed)
+            else:
+                earlier = tables.atoms if tables else pl.LazyFrame(schema=SCHEMAS["atoms"])
+                later = resolved(read_vocabulary(source, column, seed), earlier, source)
+            tables = added(tables, later) if tables else later
+        if tables is None:
+            raise InputError("A release needs at least one source.")
+        (with_predictions(tables, predict) if predict else tables).write(folder)
         facts |= tables.facts | _counts(folder)
-        inactive = {*facts["old_sources"], *filters.inactive_sources} - set(filters.active_sources)
+        if not facts["atoms"]:
+            raise InputError(f"{sources[0]}: has no decisions, so the release would be empty.")
+        inactive = {*facts["inactive"], *filters.inactive_sources} - set(filters.active_sources)
         facts["inactive"] = [name for name in facts["sources"] if name in inactive]
-    notice(_summary(source, facts))
+    notice(_summary(sources, facts))
     return Release(out)
 
 
 def _counts(folder: Path) -> dict[str, Any]:
-    unlabelled = pl.col("concept").filter(pl.col("group").is_null())
+    concept, predicted, has_group = pl.col("concept"), pl.col("predicted"), pl.col("group").is_not_null()
     counts = pl.scan_parquet(folder / "atoms.parquet", glob=False).select(
         atoms=pl.len(),
-        concepts=pl.col("concept").n_unique(),
-        unlabelled_atoms=unlabelled.len(),
-        unlabelled_concepts=unlabelled.n_unique(),
+        concepts=concept.n_unique(),
+        unlabelled_atoms=(~has_group & ~predicted).sum(),
+        unlabelled_concepts=concept.filter(~has_group & ~predicted).n_unique(),
+        predicted_concepts=concept.filter(has_group & predicted).n_unique(),
+        untyped_concepts=concept.filter(~has_group & predicted).n_unique(),
+        decided_atoms=pl.sum("decided"),
         sources=pl.col("source").drop_nulls().unique().sort().implode(),
     )
     return counts.collect().row(0, named=True)
 
 
-def _summary(source: Path, facts: dict[str, Any]) -> str:
-    lines = [f"{source}: {facts['atoms']:,} atoms in {facts['concepts']:,} concepts"]
-    if facts["dropped"]:
-        lines.append(f"atoms dropped ({listed(facts['dropped'])})")
-    if facts["inactive"]:
-        lines.append(f"inactive sources, left out of group training only: {', '.join(facts['inactive'])}")
-    if facts["unlabelled_concepts"]:
-        lines.append(
-            f"concepts with no known type in MRSTY: {facts['unlabelled_concepts']:,} "
-            f"(unlabelled atoms: {facts['unlabelled_atoms']:,})"
-        )
+def _summary(sources: Sequence[Path], facts: dict[str, Any]) -> str:
+    remarks = {
+        "dropped": f"atoms dropped ({listed(facts['dropped'])})",
+        "inactive": f"inactive sources, left out of group training only: {', '.join(facts['inactive'])}",
+        "unlabelled_concepts": f"concepts with no known type in MRSTY: {facts['unlabelled_concepts']:,} "
+        f"(unlabelled atoms: {facts['unlabelled_atoms']:,})",
+        "predicted_concepts": f"concepts whose type is predicted, and marked so: {facts['predicted_concepts']:,}",
+        "untyped_concepts": f"concepts without a group, as no group model was at hand: {facts['untyped_concepts']:,}. "
+        "They are still found; `ingest --model` predicts their groups",
+        "decided_atoms": f"terms that a curator decided: {facts['decided_atoms']:,}",
+    }
+    lines = [f"{' + '.join(map(str, sources))}: {facts['atoms']:,} atoms in {facts['concepts']:,} concepts"]
+    lines += [remark for fact, remark in remarks.items() if facts[fact]]
     lines += [f"no {table}.RRF: {OPTIONAL_FILES[table]}" for table in facts["missing_files"]]
     return "\n  ".join(lines)

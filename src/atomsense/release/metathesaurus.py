@@ -25,6 +25,7 @@ OPTIONAL_FILES = {
 ALWAYS_ACTIVE = ("MTH", "SRC")
 # A release says so in its sources' citations, in MRSAB, if no editor assigned its types.
 RULE_MADE = "Semantic types derived by rules"
+RXNORM_SYNONYMS = ("SY", "TMSY", "PSN", "ET")
 REASONS = pl.Enum(["other language", "suppressible"])
 
 Files = dict[str, PackedFile]
@@ -32,6 +33,9 @@ Files = dict[str, PackedFile]
 
 def read_metathesaurus(files: Files, filters: Filters, seed: int) -> Tables:
     """Relations and definitions are read only when they are written, so `files` must stay open until then."""
+    is_umls = files["MRCONSO"].maker == "MR"
+    if is_umls and "MRSTY" not in files:
+        raise InputError(f"{files['MRCONSO'].label}: its folder holds no MRSTY.RRF, so atoms would have no group.")
     types = _table(files, "MRSTY", ["CUI", "TUI"]).rename({"CUI": "concept", "TUI": "type"})
     sources = _sources(files, filters)
     all_auis, atoms, facts = _atoms(files, filters)
@@ -48,9 +52,9 @@ def read_metathesaurus(files: Files, filters: Filters, seed: int) -> Tables:
     relations = _stream(_blocks(files, "MRREL", ["CUI1", "REL", "CUI2", "SAB", "SUPPRESS"], between_concepts))
     definitions = _stream(_blocks(files, "MRDEF", ["CUI", "SAB", "DEF", "SUPPRESS"])).filter(current)
     facts |= {
-        "old_sources": sorted(sources.filter("old")["source"]),
+        "inactive": sorted(sources.filter("old")["source"]),
         "rule_made_labels": RULE_MADE in sources["citation"],
-        "missing_files": sorted(OPTIONAL_FILES.keys() - files.keys()),
+        "missing_files": sorted(OPTIONAL_FILES.keys() - files.keys()) if is_umls else [],
     }
     return Tables(atoms, all_auis, relations, definitions.select(concept="CUI", source="SAB", definition="DEF"), facts)
 
@@ -61,11 +65,13 @@ def _atoms(files: Files, filters: Filters) -> tuple[pl.LazyFrame, pl.LazyFrame, 
         lambda reduce: _table(files, "MRHIER", ["AUI", "SAB", "PTR"], reduce), filters.hierarchy == "informative"
     )
     hierarchy = Hierarchy(paths)
-    tests = pl.col("LAT").ne_missing(filters.language), pl.col("SUPPRESS").ne_missing("N")
+    tests = pl.col("LAT").ne_missing(filters.language), pl.col("SUPPRESS") != "N"
     reason = pl.coalesce(
         pl.when(test).then(pl.lit(why, REASONS)) for why, test in zip(REASONS.categories, tests, strict=True)
     )
     preferred = ((pl.col("TS") == "P") & (pl.col("STT") == "PF") & (pl.col("ISPREF") == "Y")).fill_null(False)
+    if files["MRCONSO"].maker == "RXN":  # which leaves those three empty
+        preferred = (pl.col("SAB") == "RXNORM") & ~pl.col("TTY").is_in(RXNORM_SYNONYMS)
     ids = {"aui": "AUI", "concept": "CUI", "source": "SAB"}
 
     def reduce(rows: pl.DataFrame) -> pl.DataFrame:

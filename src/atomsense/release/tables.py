@@ -1,6 +1,6 @@
 """The tables of a release: on their way to a folder, and read from one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,14 @@ from atomsense.runtime.storage import read_manifest
 KIND = "release"
 ROW_GROUP = 250_000
 FLAGS = ("predicted", "decided")  # formats 1 and 2 lack these columns
+# What the manifest says of a source that says nothing itself.
+NO_FACTS: dict[str, Any] = {
+    "dropped": {},
+    "inactive": [],
+    "synonym_fields": {},
+    "rule_made_labels": False,
+    "missing_files": [],
+}
 
 
 def _text(columns: str) -> dict[str, Any]:
@@ -36,7 +44,7 @@ class Tables:
     all_auis: pl.LazyFrame
     relations: pl.LazyFrame
     definitions: pl.LazyFrame
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any]
 
     def write(self, folder: Path) -> None:
         for name, schema in SCHEMAS.items():
@@ -71,6 +79,10 @@ class Release:
 
     def definitions(self) -> pl.LazyFrame:
         return self._scan("definitions")
+
+    def tables(self) -> Tables:
+        facts = {name: self.manifest.get(name, default) for name, default in NO_FACTS.items()}
+        return Tables(self.atoms(), self.all_auis(), self.relations(), self.definitions(), facts)
 
     def inactive_sources(self) -> list[str]:
         """The sources that group training leaves out. Every other task uses their atoms."""
