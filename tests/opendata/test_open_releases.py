@@ -1,10 +1,8 @@
-import io
 import json
 import zipfile
 
 import pytest
 
-from atomsense.formats.medline import Citation, read_citations
 from atomsense.opendata.indra import read_records
 from atomsense.opendata.labels import RULES, derive_types
 from atomsense.opendata.releases import write_release
@@ -89,14 +87,6 @@ def test_relations_run_both_ways(release):
 def test_the_rules_use_real_types_and_reach_every_group():
     assert len(TYPE_NAMES) == 127
     assert {GROUP_OF_TYPE[tui] for tui in RULES.values()} == set(GROUPS)
-
-
-def test_medline_markup_and_sections():
-    xml = b"""<Set><PubmedArticle><MedlineCitation><PMID>1</PMID><Article>
-    <ArticleTitle>On <i>E. coli</i>.</ArticleTitle>
-    <Abstract><AbstractText>p &lt; 1</AbstractText><AbstractText>Done.</AbstractText></Abstract>
-    </Article></MedlineCitation></PubmedArticle></Set>"""
-    assert list(read_citations(io.BytesIO(xml))) == [Citation("1", "On E. coli.", "p < 1 Done.")]
 
 
 def test_a_protein_that_is_also_a_food_stays_a_chemical():

@@ -11,15 +11,23 @@ from atomsense.runtime.progress import notice
 
 
 def ingest(
-    source: Annotated[Path, Argument(help="An RRF folder or archive.")],
+    sources: Annotated[
+        list[Path],
+        Argument(help="RRF folders or archives, ingested releases, OBO files, term tables or reviewed workbooks."),
+    ],
     out: Annotated[Path, Option(help="The folder to write.")],
+    model: Annotated[
+        str | None, Option(help="The group model that types concepts which have no type.", show_default="@champion")
+    ] = None,
+    column: Annotated[str | None, Option(help="The column of a table that holds the names.")] = None,
     params: ParamsFile = None,
 ) -> None:
-    """Turn RRF files into a release of Parquet tables."""
+    """Turn vocabularies into a release of Parquet tables. Later sources add to earlier ones."""
+    from atomsense.pipeline.predicting import predictor
     from atomsense.release import ingest as ingestion
 
     chosen = settings(params)
-    ingestion.ingest(source, out, chosen.filters, chosen.seed)
+    ingestion.ingest(sources, out, chosen.filters, chosen.seed, predictor(model), column)
 
 
 def validate(

@@ -13,7 +13,7 @@ from atomsense.formats.packing import is_packed, open_release
 from atomsense.release.adding import Predict, added, resolved, with_predictions
 from atomsense.release.metathesaurus import OPTIONAL_FILES, listed, read_metathesaurus
 from atomsense.release.settings import Filters
-from atomsense.release.tables import KIND, SCHEMAS, Release, Tables
+from atomsense.release.tables import KIND, SCHEMAS, Release
 from atomsense.release.vocabularies import read_vocabulary
 from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import kind_of, stored
