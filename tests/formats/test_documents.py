@@ -90,3 +90,30 @@ def test_nlm_wsd(tmp_path):
     instances = read_nlm_wsd(tmp_path, {"Cold Temperature": "C1"}.get)
     assert targets(instances) == [("cold", "C1", "9"), ("cold", "C2", "8")]
     assert instances.select("text", "start", "candidates").row(0) == (f"Cold housing. {sentence}", 41, ["C1", "C2"])
+
+
+def test_msh_wsd_mixes_encodings_and_escapes(tmp_path):
+    (tmp_path / "benchmark_mesh.txt").write_text("AA\tC1\tC2\t\n")
+    rows = ['1,"Ménière: <e>AA</e>",M1'.encode("latin-1"), '2,"β-cell \\"R&micro\\" <e>AA</e> &#945;",M2'.encode()]
+    (tmp_path / "AA_pmids_tagged.arff").write_bytes(b"\r\n".join([b"@DATA", *rows, rows[0]]))
+    instances = read_msh_wsd(tmp_path)
+    assert instances["text"].to_list() == ["Ménière: AA", 'β-cell "R&micro" AA α', "Ménière: AA"]  # noqa: RUF001
+    assert targets(instances)[:2] == [("AA", "C1", "1"), ("AA", "C2", "2")]
+    assert instances["candidates"][0].to_list() == ["C1", "C2"]
+
+
+@pytest.mark.parametrize("place", ["", "choices", "Basic_Reviewed_Results"])
+def test_nlm_wsd_with_its_choices_apart(tmp_path, place):
+    for word, alias, first in (("cold", "cold", 1), ("blood_pressure", "blood pressure", 3)):
+        folder = tmp_path / "Basic_Reviewed_Results" / word
+        folder.mkdir(parents=True)
+        record = f"1|{first}.ti.1|M2\nOn {alias}.\n{word}|{alias}|0|9|3|{2 + len(alias)}|On|\nTI  - On {alias}.\n"
+        (folder / f"{word}_set").write_text(record)
+        with pytest.raises(InputError, match=f"{word}_set: has no senses. Put NLM's {word}.choices"):
+            read_nlm_wsd(tmp_path, {}.get)
+        (tmp_path / place).mkdir(exist_ok=True)
+        choices = f"M1|A <1> (Named)|x, Y|C000000{first}\nM2|A <2> (Named)|x, Y|C000000{first + 1}\n"
+        (tmp_path / place / f"{word}.choices").write_text(choices)
+    instances = read_nlm_wsd(tmp_path, {"Named": "C9"}.get)
+    assert targets(instances) == [("blood pressure", "C0000004", "3"), ("cold", "C0000002", "1")]
+    assert instances["candidates"].to_list() == [["C0000003", "C0000004"], ["C0000001", "C0000002"]]

@@ -102,13 +102,13 @@ class Header:
 
 
 def possible_headers(rows: Sequence[list[str]], main: Column) -> Iterator[Header]:
-    above: list[int] = []
+    above: list[int] = []  # the width of each row, where a comment counts as one cell
     for row, cells in enumerate(rows):
-        if any(map(main.matches, cells)):
+        if is_possible := any(map(main.matches, cells)):
             is_title = max(above, default=0) < filled(cells) or above == [1] or not filled(rows[row - 1])
             yield Header(row, cells, first=not above, apart=is_title)
-        if filled(cells) and not cells[0].startswith("#"):
-            above.append(filled(cells))
+        if filled(cells):
+            above.append(1 if cells[0].startswith("#") and not is_possible else filled(cells))
 
 
 def choose_header(headers: Sequence[Header], main: Column, place: str) -> Header:
