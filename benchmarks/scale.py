@@ -9,11 +9,11 @@ import shutil
 import sys
 from pathlib import Path
 
-import baselines
 import numpy as np
 import polars as pl
 import synthetic
-from racing import command
+from races.answering import ONE_NAME
+from races.timing import command
 from ruamel.yaml import YAML
 
 from atomsense.encoders.transformer import TransformerEncoder
@@ -65,7 +65,7 @@ def main(folder, share=1.0, sample=0.05):
         if stage == "ingest r":
             print(f"| disk, RRF | {size(folder / 'rrf'):.1f} GB |")
             shutil.rmtree(folder / "rrf")
-    measure("transformers, one name", sys.executable, "-c", baselines.ONE_NAME, "models/encoder")
+    measure("transformers, one name", sys.executable, "-c", ONE_NAME, "models/encoder")
     measure("first answer of `predict`", "atomsense", "predict", "tirzepatide")
     measure("first answer of `annotate`", "atomsense", "annotate", text)
     measure("`suggest`, 1,000 terms", "atomsense", "suggest", "--input", "terms.csv", "--release", "data/releases/r")

@@ -19,7 +19,7 @@ SYLLABLES = pl.Series([consonant + vowel for consonant in "bcdfglmnprstvz" for v
 TYPES = pl.Series(list(TYPE_NAMES))
 
 
-def generate(folder, share=1.0):
+def generate(folder, share=1.0, tables=("MRCONSO", "MRSTY", "MRHIER", "MRREL", "MRDEF", "MRSAB")):
     folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(0)
     atoms, concepts = int(ATOMS * share), int(CONCEPTS * share)
@@ -30,6 +30,8 @@ def generate(folder, share=1.0):
     words = vocabulary(int(WORDS * share**0.7))
 
     def write(table, size, rows):
+        if table not in tables:
+            return
         with (folder / f"{table}.RRF").open("wb") as file:
             for start in range(0, int(size), ROWS_AT_ONCE):
                 given = pl.DataFrame(rows(np.arange(start, min(int(size), start + ROWS_AT_ONCE))))
