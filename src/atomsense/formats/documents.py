@@ -129,8 +129,8 @@ def document_files(path: Path, column: str | None = None) -> list[DocumentFile]:
     return [replace(file, shared_ids=frozenset(given & shared)) for file, given in zip(files, ids, strict=True)]
 
 
-def read_file(_: Path, file: Any) -> Iterator[Document]:
-    return iter(file.documents())
+def read_file(_: Path, file: DocumentFile) -> Iterator[Document]:
+    return file.documents()
 
 
 def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

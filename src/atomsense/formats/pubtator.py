@@ -20,7 +20,7 @@ Rows = list[tuple[int, list[str]]]
 
 
 def is_pubtator(path: Path) -> bool:
-    if path.suffix.lower() not in (".txt", ".text", ".tsv", ""):
+    if path.suffix.lower() in (".pubtator", ".jsonl", ".ndjson", ".parquet", ".xlsx"):
         return path.suffix.lower() == ".pubtator"
     with open_text(path) as lines:
         return bool(TEXT.match(next((line for line in lines if line.strip()), "")))

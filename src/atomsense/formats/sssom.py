@@ -43,7 +43,8 @@ def write_sssom(answers: pl.DataFrame, file: IO[bytes], column: str | None, sour
     names = answers.to_series(name_column(column).require(answers.columns, "The terms")).cast(pl.String)
     asked = [source for listed in sources for source in re.findall(r"[^,\s]+", listed.upper())]
     answers = answers.with_columns(subject_label=names).filter(pl.col("concept_confidence").is_not_null())
-    objects = [_object_id(*ids, asked) for ids in answers.select("suggested_concept", "suggested_code").iter_rows()]
+    ids = answers.select("suggested_concept", "suggested_code").iter_rows()
+    objects = [_object_id(concept, code, asked) for concept, code in ids]
     mappings = answers.select(
         pl.Series("subject_id", [f"atomsense:term/{_hash(name)}" for name in answers["subject_label"]], pl.String),
         _on_one_line("subject_label"),

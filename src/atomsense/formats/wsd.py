@@ -2,14 +2,14 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from atomsense.errors import InputError
-from atomsense.formats.text import encoding_of
+from atomsense.formats.text import encoding_of, open_text
 from atomsense.runtime.progress import notice
 
 INSTANCE: dict[str, Any] = {
@@ -33,7 +33,7 @@ def read_msh_wsd(folder: Path) -> pl.DataFrame:
         raise InputError(f"{folder}: holds no benchmark_mesh.txt, so it is not MSH WSD.")
     files = {path.name: path for path in _visible(folder, "*_pmids_tagged.arff")}
     rows: list[Row | None] = []
-    for number, (term, *senses) in _fields(listing, "\t"):
+    for number, (term, *senses) in _fields(_lines(listing), "\t"):
         spellings = (f"{name}_pmids_tagged.arff" for name in (term, term.replace(" ", "_")))
         if not (name := next((name for name in spellings if name in files), None)):
             raise InputError(f"{listing}, line {number}: there is no {term}_pmids_tagged.arff.")
@@ -43,11 +43,7 @@ def read_msh_wsd(folder: Path) -> pl.DataFrame:
 
 def read_nlm_wsd(folder: Path, concept_named: Callable[[str], str | None]) -> pl.DataFrame:
     """A sense is what `mapping.tsv` (word, label, concept) says, or its choice's CUI, or the concept of its name."""
-    mapping = {}
-    for number, fields in _fields(folder / NLM_MAPPING, "\t") if (folder / NLM_MAPPING).exists() else ():
-        if len(fields) != 3:
-            raise InputError(f"{folder / NLM_MAPPING}, line {number}: expected a word, a label and a concept.")
-        mapping[fields[0], fields[1]] = fields[2]
+    mapping = _mapping(folder / NLM_MAPPING) if (folder / NLM_MAPPING).exists() else {}
     # The Basic and the Full package may lie side by side, with the same sets.
     sets = {path.name.removesuffix("_set"): path for path in _visible(folder, "*_set")}
     if not sets:
@@ -67,9 +63,18 @@ def read_nlm_wsd(folder: Path, concept_named: Callable[[str], str | None]) -> pl
     return _instances(rows, folder)
 
 
+def _mapping(path: Path) -> dict[tuple[str, str], str]:
+    with open_text(path) as lines:
+        rows = _fields(lines, "\t")
+    for number, fields in rows:
+        if len(fields) != 3:
+            raise InputError(f"{path}, line {number}: expected a word, a label and a concept.")
+    return {(word, label): concept for _, (word, label, concept) in rows}
+
+
 def _choices(path: Path, concept_named: Callable[[str], str | None]) -> Iterator[tuple[str, str]]:
     """Rows such as `M1|Cold <1> (Cold Temperature)|npop, Natural Phenomenon or Process|C0009264`."""
-    for _, (label, *described) in _fields(path, "|"):
+    for _, (label, *described) in _fields(_lines(path), "|"):
         if described and re.fullmatch(r"M\d+", label):
             whole = re.sub(r"\s*<\d+>", "", described[0])
             bracketed = re.search(r"\((.*)\)$", whole)
@@ -134,12 +139,14 @@ def _lines(path: Path) -> list[str]:
     return [line.decode(encoding_of(line), "replace").removeprefix("\ufeff") for line in lines]
 
 
-def _fields(path: Path, separator: str) -> list[tuple[int, list[str]]]:
-    lines = ((number, line.strip()) for number, line in enumerate(_lines(path), 1))
-    return [(number, [field.strip() for field in line.split(separator)]) for number, line in lines if line]
+def _fields(lines: Iterable[str], separator: str) -> list[tuple[int, list[str]]]:
+    filled = ((number, line.strip()) for number, line in enumerate(lines, 1) if line.strip())
+    return [(number, [field.strip() for field in line.split(separator)]) for number, line in filled]
 
 
 def _instances(rows: list[Row | None], folder: Path) -> pl.DataFrame:
     usable = [(*row, "reporting") for row in rows if row]
+    if not usable:
+        raise InputError(f"{folder}: holds no instance with a sense and a target.")
     notice(f"{folder}: {len(usable):,} instances; {len(rows) - len(usable):,} more have no sense or no target")
     return pl.DataFrame(usable, INSTANCE, orient="row")
