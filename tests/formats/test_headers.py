@@ -79,6 +79,7 @@ def test_every_row_and_column_comes_back(tmp_path, name, text, rows):
         ("a.csv", "name\nMénière\nague\n".encode() + b"Bell\x92s\n", "line 4: the file was taken for utf-8"),
         ("a.csv", b"name\nBell\x92s\n" + "Ménière\n".encode(), "line 3: the file mixes UTF-8"),
         ("a.csv", b"name\n\x8d\x81\n", "line 2: the file was taken for windows-1252"),
+        ("a.csv", b"Terms\nid;word\n1;ague\n", "line 1 looks like a title. Below it: no column .* found .id., .word."),
         ("a.txt", b"%PDF-1.7\n", "terms are read from"),
     ],
 )

@@ -59,9 +59,11 @@ def _layout(path: Path, main: Column) -> Layout | None:
             end = ends[header.row][1]
             padded = delimiter != "\t" and f"{delimiter} " in re.sub(r'"[^"]*"', "", start[end - 1])
             if not _is_a_name(header, rows[header.row + 1 :], padded, may_be_list, f"{path}, line {end}"):
-                padded |= delimiter != "\t" and bool(re.search(rf'\w{delimiter} +"\w', "".join(start[end:])))
+                if delimiter != "\t" and len(header.cells) > 1:
+                    padded |= bool(re.search(rf'\w{delimiter} +"\w', "".join(start[end:])))
                 names = list(map(main.matches, header.cells)).index(True) if main.field == "name" else None
-                found.setdefault(header.row, (header, Layout(header.cells, delimiter, padded, end, names)))
+                if header.row not in found or header.is_title:
+                    found[header.row] = header, Layout(header.cells, delimiter, padded, end, names)
     if found:
         return found[choose_header([found[row][0] for row in sorted(found)], main, f"{path}, line").row][1]
     first = [line.strip() for line in start if line.strip()][:1]
@@ -99,7 +101,7 @@ def _rows(path: Path, layout: Layout) -> Iterator[list[str]]:
         try:
             for row, count in _records(islice(lines, layout.skipped, None), layout):
                 if width == 1 < len(row):  # with one column, a comma can only be part of the name
-                    row = [(delimiter + " " * layout.padded).join(row).rstrip(delimiter)]
+                    row = [delimiter.join(row).rstrip(delimiter)]
                 if filled(row[width:]):
                     raise csv.Error(f"{len(row)} fields under {width} headers")
                 yield row

@@ -95,18 +95,25 @@ class Header:
     cells: list[str]
     first: bool  # nothing stands above it
     apart: bool  # what stands above it has the shape of a title
+    below: list[str]  # the next row that is not empty
 
     @property
     def known(self) -> int:
         return len(KNOWN.intersection(map(spelling, self.cells)))
+
+    @property
+    def is_title(self) -> bool:
+        """It is one cell, over what looks like a header of several."""
+        unpadded = (cell for cell in self.below if not cell.startswith(" "))  # unlike in "Labor, Term"
+        return filled(self.cells) == 1 < filled(self.below) and not KNOWN.isdisjoint(map(spelling, unpadded))
 
 
 def possible_headers(rows: Sequence[list[str]], main: Column) -> Iterator[Header]:
     above: list[int] = []  # the width of each row, where a comment counts as one cell
     for row, cells in enumerate(rows):
         if is_possible := any(map(main.matches, cells)):
-            is_title = max(above, default=0) < filled(cells) or above == [1] or not filled(rows[row - 1])
-            yield Header(row, cells, first=not above, apart=is_title)
+            apart = max(above, default=0) < filled(cells) or above == [1] or not filled(rows[row - 1])
+            yield Header(row, cells, not above, apart, next(filter(filled, rows[row + 1 :]), []))
         if filled(cells):
             above.append(1 if cells[0].startswith("#") and not is_possible else filled(cells))
 
@@ -123,6 +130,8 @@ def choose_header(headers: Sequence[Header], main: Column, place: str) -> Header
                 f"{place}s {best.row + 1} and {later.row + 1}: either could be the header. "
                 "Remove what stands above the real one, or name its column with --column."
             )
+    if best.is_title and not main.named:
+        raise main.missing(best.below, f"{place} {best.row + 1} looks like a title. Below it")
     if not (best.apart or best.known > 1 or main.named):
         raise NoSuchColumn(
             f"{place} {best.row + 1}: {_listed(best.cells)} could be the header or a row of data. "
