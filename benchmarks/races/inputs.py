@@ -10,11 +10,8 @@ from races.timing import NEWEST
 def unseen_terms(count):
     """The first half of one name of the release and the second half of another, so that no look-up answers them."""
     names = pl.read_parquet(NEWEST / "atoms.parquet", columns=["name"])["name"]
-    first, second = (names.sample(3 * count, with_replacement=True, seed=seed).str.split(" ") for seed in (0, 1))
-    halves = pl.concat_list(
-        first.list.head(first.list.len() // 2).alias("a"), second.list.slice(second.list.len() // 2)
-    )
-    terms = pl.select(halves.list.join(" ")).to_series()
+    firsts, seconds = (names.sample(2 * count, with_replacement=True, seed=seed) for seed in (0, 1))
+    terms = pl.Series(a[: len(a) // 2] + b[len(b) // 2 :] for a, b in zip(firsts, seconds, strict=True))
     return terms.filter(~terms.is_in(names.implode())).unique(maintain_order=True).head(count).to_list()
 
 

@@ -40,20 +40,21 @@ class Cue:
 _ADVERBS = r"(?:\b(?:\w+ly|also|all|both|now|again|still|yet|ever|well|since|thus|very|most|more|been|be) )*"
 _AUXILIARY = r"is|are|was|were|has|have|had|remains?|remained|seems?|appears?|felt|thought|can|could|do|does|did"
 _IS = rf"(?:\b(?:{_AUXILIARY}) )?{_ADVERBS}"
-_ENDS = r"(?= *(?:[.,;)\n|]|(?:and|but|on|in|at|by|with|after|as|given|since|for|during|today|x ?\d)\b))"
+_ENDS = r"(?= *(?:[.,;)\n|]|(?:and|but|on|in|at|by|with|after|as|given|since|for|during|today|\w+ly|x ?\d)\b))"
 _ASKED = r"(?:[:?=|\t]| -|\.\.)[ \t]*"
-_ANSWERED = r"(?= *(?:[.,;)\n|\t]|(?:[a-z]+ )?[a-z/]+ ?[:?]))"
+_ANSWERED = r"(?= *(?:(?:currently|now|today|ever|use) ?)?(?:[.,;)\n|\t]|(?:[a-z]+ )?[a-z/]+ ?[:?]))"
 _SEEN = (
     r"(?:seen|present|observed|found|noted|detected|identified|demonstrated|visuali[sz]ed|appreciated|evident|"
     r"apparent|visible|reported|elicited|heard|palpable|palpated|encountered|confirmed|documented|recorded|isolated|"
     r"occur(?:red)?|recur(?:red)?|given|used|administered|performed|done|started|taken)"
 )
 _HAVE = (
+    r"(?:appear|seem|felt|thought) to be\b|(?:concerning|suspicious) for\b|"
     r"(?:(?:appear|seem)s? to |(?:found|known|noted|felt|thought) to )?"
     r"(?:ha(?:ve|d|ving)|show(?:n|ing)?|reveal(?:ed)?|demonstrated?|develop(?:ed)?|experienc(?:e|ed|ing)|exhibit(?:ed)?|"
     r"report(?:ed|ing)?|endorsed?|describe|note|noticed?|feel(?:ing)?|felt|become|see|find|observe|detect|identify|"
     r"appreciate|display|get|cause[ds]?|induced?|produced?|elicit|provoke|suggest|indicate|support|confirm|represent|"
-    r"tak(?:e|en|ing)|us(?:e|ed|ing)|receiv(?:e|ed|ing)|requir(?:e|ed|ing)|need|drink|smoke|undergo(?:ne)?|given|"
+    r"tak(?:e|en|ing)|us(?:e|ed|ing)|receiv(?:e|ed|ing)|requir(?:e|ed|ing)|need|(?=drink|smok)|undergo(?:ne)?|given|"
     r"on|in any|in(?= (?:\w+ )?(?:distress|pain))|suffer(?:ed|ing)? from|complain(?:ed|ing)? of|"
     r"(?:result|lead) (?:in|to)|accompanied by|(?:suggestive|indicative|aware) of|meet criteria for|"
     r"(?:diagnosed|treated|consistent|compatible|associated|present) with|"
@@ -61,16 +62,19 @@ _HAVE = (
 )
 _PEOPLE = r"(?:patient|subject|participant|child|children|infant|women|woman|men|animal|rat|mice|dog|case|one|them)s?"
 _HAD = r"(?:ha[sd]|have|developed|experienced|showed|reported)\b"
-_NUMBER = r"(?:\d+(?:\.\d+)?|an?|one|two|three|four|five|six|seven|eight|nine|ten|twenty|few|several|many|some)"
+_NUMBER = r"(?:\d+(?:\.\d+)?|one|two|three|four|five|six|seven|eight|nine|ten|twenty|few|several|many|some)"
 _WHO = r"(?:s?he|you|they|there|this|the patient)\b"
-_LONG = rf"(?:{_NUMBER} )+(?:year|yr|month|decade)s? "
+_LONG = rf"\b(?:a few |an? |(?:{_NUMBER}[ -])+)(?:year|yr|month|decade)s? "
+_MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _NOT = "not|cannot|never|don't|doesn't|didn't|hasn't|haven't|hadn't|isn't|aren't|wasn't|weren't|can't|couldn't"
+_CAUSE = r"(?:due to|secondary to|2/2|from|related to|caused by)"
 _EXCLUDE = r"(?:excluded?|ruled?[ -]out)"
 RELATIVES = (
     "mother|father|mom|mum|dad|parent|parents|sister|sisters|brother|brothers|sibling|siblings|aunt|aunts|uncle|uncles|"
     "cousin|cousins|grandmother|grandfather|grandma|grandpa|grandparent|grandparents|son|sons|daughter|daughters|niece|"
     "nephew|grandson|granddaughter|wife|husband|spouse|partner|boyfriend|girlfriend|roommate|coworker|co-worker|friend|"
-    "classmate|classmates|relatives|family member|family members|degree relative|mgm|mgf|pgm|pgf"
+    "classmate|classmates|neighbor|neighbour|his child|her child|his children|her children|the donor|"
+    "relatives|family member|family members|degree relative|mgm|mgf|pgm|pgf"
 )
 _WHOSE = r"(?:(?:his|her|their|my|the|an?|one|two|both|several|patient's|maternal|paternal|older|younger|twin) )*"
 _TELLS = (
@@ -102,22 +106,25 @@ NEGATIONS = [
     Cue("without|w/o", after=r" (?:aura|(?:\w+ )?contrast|difficulty\b(?! \w+ing)|doubt|\w+ing (?:the|its|their))"),
     Cue("without", after=r" (?:affect|alter|chang|modify|reduc|increas|compromis|influenc|impair)ing"),
     Cue("without|w/o", NEGATED, next_item, after=r"(?= (?:\w+ )?(?:complications?|obstruction|features),)"),
+    Cue("ruled out for", UNCERTAIN, before=r"\b(?:be|being) "),
+    Cue("declined|declines|refused|refuses", NEGATED, next_word),
     Cue("denies|denied|deny|denying", NEGATED, subject, _IS, r"(?= *[.,;)\n]| by\b)"),
     Cue(
         "no|without|w/o|neither|nor|nil|denies|denied|deny|denying|absence of|lack of|lacks|lacked|lacking|free of|"
         "free from|clear of|devoid of|negative for|neg for|-ve for|unremarkable for|rather than|instead of|"
-        "resolution of|ruled out for|nothing to suggest|argues against|argue against",
+        "resolution of|ruled out for|nothing to suggest|nothing to indicate|argues against|argue against|"
+        "uninvolved by|zero episodes of",
         NEGATED,
         denied,
-        after=r"(?: (?:that )?(?:s?he (?:has|had|is)|having|ever having)\b)?",
+        after=r"(?: (?:that )?(?:s?he (?:has|had|is)|(?:ever )?(?:having|taking|using)|(?:did|does|has) s?he \w+)\b)?",
     ),
-    Cue("failed to|fails to|fail to", NEGATED, denied, after=rf" {_HAVE}"),
-    Cue(_NOT, UNCERTAIN, subject, _IS, rf" {_ADVERBS}{_EXCLUDE}{_ENDS}"),
+    Cue("failed to|fails to|fail to", NEGATED, denied, after=rf" (?:{_HAVE})"),
+    Cue(_NOT, UNCERTAIN, subject, _IS, rf" {_ADVERBS}(?:{_EXCLUDE}|likely){_ENDS}"),
     Cue(_NOT, UNCERTAIN, listed, after=rf" {_ADVERBS}{_EXCLUDE}"),
     Cue(_NOT, UNCERTAIN, clause, after=r" (?:clear|sure|certain|known) (?:if|whether)"),
     Cue(_NOT, after=r" (?:only|just|necessarily|otherwise|elsewhere|uncommon|limited|\w+ly (?:different|significant))"),
     Cue(_NOT, NEGATED, subject, _IS, rf" {_ADVERBS}(?:{_SEEN}|develop|suspected){_ENDS}"),
-    Cue(_NOT, NEGATED, denied, after=rf" {_ADVERBS}{_HAVE}"),
+    Cue(_NOT, NEGATED, denied, after=rf" {_ADVERBS}(?:{_HAVE})"),
     Cue(f"{_NOT}|non", NEGATED, next_word, after=r"(?![ -](?:small|hodgkin|steroid|alcoholic|st\b|insulin|specific))"),
     Cue("ruled out|excluded", UNCERTAIN, subject, r"\b(?:(?:needs?|remains?|is|has|yet) to|to|should|must|will) be "),
     Cue("excluded", before=rf"\b{_PEOPLE} [^.]*"),
@@ -135,6 +142,7 @@ NEGATIONS = [
 
 DOUBTS = [
     Cue("?", UNCERTAIN, next_item, r"[\s(:,]", r"(?= ?[a-z])"),
+    Cue("suspected|possible|probable|presumed", UNCERTAIN, previous_item, r" \(|, ", r"(?=[.;)\n])"),
     Cue("as if|as though", UNCERTAIN, clause),
     Cue("if", after=r" (?:any|so|not|possible|needed|necessary) ?[,.)]"),
     # A study's question is no statement about a patient.
@@ -164,16 +172,20 @@ DOUBTS = [
         "likely|probably|possibly|presumably|unlikely",
         UNCERTAIN,
         listed,
-        after=r" (?:due to|secondary to|2/2|from|related to|represents?|reflects?|has|had|to (?:be|have|develop))\b",
+        after=rf" (?:{_CAUSE}|represents?|reflects?|has|had|to (?:be|have|develop))\b",
     ),
+    Cue("difficult to exclude|hard to exclude", UNCERTAIN, subject, _IS, _ENDS),
+    Cue("thought|felt|believed|presumed", UNCERTAIN, after=rf" to (?:be(?: {_CAUSE})?|represent|reflect|have)\b"),
+    Cue("may|might|could", UNCERTAIN, after=rf" {_ADVERBS}{_CAUSE}"),
     Cue("suggest|suggests|suggesting|suggested", after=r" (?:that|by)\b"),
     Cue(
         "possible|possibly|probable|probably|likely|unlikely|presumed|presumably|presumptive|suspect|suspected|perhaps|"
-        "maybe|questionable|query|suggest|suggests|suggesting",
+        "maybe|questionable|query|favor|favors|favour|favours|suggest|suggests|suggesting",
         UNCERTAIN,
         joined,
     ),
     Cue(
+        "difficult to exclude|hard to exclude|probability of|probability for|likelihood of|correlate for|"
         "question of|equivocal for|indeterminate for|suspicion of|suspicion for|suspicious for|"
         "suspicious of|concern for|concerns for|concern of|concerning for|concerned about|concerned for|worrisome for|"
         "worried about|suggestive of|possibility of|rule out|rule-out|ruling out|r/o|"
@@ -182,6 +194,8 @@ DOUBTS = [
         UNCERTAIN,
         after=r"(?: (?:having|developing)\b)?",
     ),
+    Cue("potential", UNCERTAIN, next_word, r"(?<!action )(?<!membrane )(?<!evoked )"),
+    Cue("counseled|counselled|educated|advised", UNCERTAIN, after=r" (?:on|about) (?:the )?(?:warning )?signs"),
     Cue("poss|prob|susp", UNCERTAIN, next_item, after=r"\.?"),
     Cue(
         "evaluate|evaluated|evaluation|eval|assess|assessed|screen|screened|screening|test|tested|testing|check|"
@@ -197,8 +211,8 @@ DOUBTS = [
     Cue(
         "may|might|could",
         UNCERTAIN,
-        after=rf" {_ADVERBS}(?:have|represent|reflect|indicate|suggest|develop|experience|cause|include|lead to|due to|"
-        r"secondary to|related to|be)\b(?! \w+ed\b)",
+        after=rf" {_ADVERBS}(?:have|represent|reflect|indicate|suggest|develop|experience|cause|include|lead to|be)"
+        r"\b(?! \w+ed\b)",
     ),
     Cue("may|might", UNCERTAIN, subject, after=r" (?:also )?(?:be present|occur|develop|recur)\b"),
     Cue("prophylaxis|ppx|precautions|screening|prevention|risk", UNCERTAIN, previous_word),
@@ -218,7 +232,7 @@ PASTS = [
         HISTORICAL,
         past,
         after=r"(?: (?:is|was))?(?: \w+ly| also)? "
-        r"(?:of|(?:significant|notable|remarkable|positive|negative) for|includ(?:es|ed|ing))\b",
+        r"(?:of|(?:significant|notable|remarkable|positive|negative) (?:only )?for|includ(?:es|ed|ing))\b",
     ),
     Cue("h/o|pmh|pmhx|hx|previously had|recovered from|survivor of|survivors of", HISTORICAL, past),
     Cue("s/p|status post|status-post", HISTORICAL, next_item, r"[a-z] "),
@@ -230,7 +244,11 @@ PASTS = [
         after=r" (?:to\b|(?:\w+ ){0,2}(?:stud|trial|exam|report|film|imag|work|research|hour|day|week|month|year))",
     ),
     Cue("prior|previous|former|remote|healed|ex|childhood", HISTORICAL, next_item),
-    Cue("old|past", HISTORICAL, next_word, r"(?<!-)(?<!year )(?<!years )(?<!month )(?<!week )(?<!day )(?<!yr )"),
+    Cue("before|previously", HISTORICAL, previous_item, after=r"(?=[.;\n])"),
+    Cue("at age|at the age of", HISTORICAL, previous_item, after=r" \d"),
+    Cue(
+        "old|past|earlier", HISTORICAL, next_word, r"(?<!-)(?<!year )(?<!years )(?<!month )(?<!week )(?<!day )(?<!yr )"
+    ),
     # "A 70-year-old man with asthma who presents with fever": the asthma is his history.
     Cue(
         "man|woman|male|female|gentleman|lady|boy|girl|patient",
@@ -252,10 +270,12 @@ PASTS = [
     ),
     Cue("in 19|in 20", HISTORICAL, clause, r"[.\n] ?", r"\d\d,? (?:s?he|the patient)\b"),
     Cue("in 19|in 20", HISTORICAL, previous_item, after=rf"\d\d\b(?! {_PEOPLE})"),
+    Cue(_MONTHS, HISTORICAL, previous_item, r"\bin ", r" (?:of )?(?:19|20)\d\d\b"),
     Cue("(19|(20", HISTORICAL, previous_item, after=r"\d\d\)"),
 ]
 
 OTHERS = [
+    Cue("family history", after=r" (?:is |was )?(?:non-?contributory|unremarkable|unknown|negative[.,])"),
     Cue(
         "family history|family hx|family h/o|fhx|fh|maternal history|paternal history",
         HISTORICAL + OTHER_PERSON,
@@ -268,6 +288,7 @@ OTHERS = [
         RELATIVES, OTHER_PERSON, clause, after=r",? who (?:also )?(?:ha[sd]|died|suffer|was diagnosed|is being treated)"
     ),
     Cue(RELATIVES, OTHER_PERSON, next_item, after=r"'s"),
+    Cue("mother", OTHER_PERSON, listed, rf"\b(?:born to|infant of) {_WHOSE}", " with"),
     Cue(RELATIVES, before=rf"\b(?:with|by|per|to|from|report|describe) {_WHOSE}"),
     Cue(RELATIVES, after=rf" (?:and \w+ )?(?:(?:has|had|have|is|was|are|were|also|first) )*{_TELLS}"),
     Cue(RELATIVES, OTHER_PERSON, clause, after=r"(?: ?:| -)?"),

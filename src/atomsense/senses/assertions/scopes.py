@@ -154,15 +154,18 @@ def denied(text: str, start: int, end: int) -> Ranges:
 
 def past(text: str, start: int, end: int) -> Ranges:
     """`history of gout, which is mild, and stroke due to embolism`: a loose list, up to the present illness."""
-    ahead = _ahead(text, end)
+    ahead = _ahead(text, end).replace(";", ",")
     stop = _PAST_END.search(ahead)
     ranges = []
     for separator, begin, item in _split(ahead[: stop.start()] if stop else ahead, end):
         if separator and (_NEW_CLAUSE.match(item) or _CURRENT.match(item)):
             break
         rest = _PAST_ITEM_END.search(item)
-        ranges.append((begin, begin + (rest.start() if rest else len(item))))
-        if rest and rest["verb"]:
+        has_verb = rest and rest["verb"]
+        # In "a man with a history of A and B was seen" the verb is his, but in "history of A; B is new" it is B's.
+        if not (has_verb and separator and "with" not in text[max(start - 40, 0) : start]):
+            ranges.append((begin, begin + (rest.start() if rest else len(item))))
+        if has_verb:
             break
     return ranges
 

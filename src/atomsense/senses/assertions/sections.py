@@ -12,7 +12,7 @@ HEADINGS = {
     HISTORICAL + OTHER_PERSON: rf"fam(?:ily)? (?:medical )?{_HISTORY}|fhx?|fmhx?",
     HISTORICAL: (
         rf"(?:(?:past|prior|previous|medical|surgical|psychiatric|obstetric|social|family|and|&)[ /])+{_HISTORY}|"
-        r"pmhx?|pshx?|shx|(?:past|prior|previous) (?:illnesses|surgeries|operations|procedures|medications)|"
+        r"hx|pmhx?|pshx?|shx|(?:past|prior|previous) (?:illnesses|surgeries|operations|procedures|medications)|"
         rf"(?:drug )?allergies|resolved problems|{_HISTORY} of|{_HISTORY} (?:is )?(?:significant|notable) for"
     ),
     NEGATED: r"(?:pertinent )?negatives|negative for|denie[sd](?: (?:any of )?the following)?|no evidence of|ruled out",
