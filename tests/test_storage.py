@@ -94,8 +94,9 @@ def test_a_model_links_its_parts_and_outlives_them(tmp_path):
     part, model = tmp_path / "part", tmp_path / "model"
     store(part, ["a", "protected"])
     (part / "protected").chmod(0o444)
+    store(model, ["part/protected"], "model")
     assemble("model", {"part": part}, {}, model)
     assert (model / "part/a").samefile(part / "a")
-    assert (model / "part/protected").stat().st_mode & stat.S_IWUSR
+    assert stat.S_IMODE((part / "protected").stat().st_mode) == 0o444
     shutil.rmtree(part)
     assert read_manifest(model, "model")["sizes"]["part/a"] == 3

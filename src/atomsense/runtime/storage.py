@@ -113,8 +113,16 @@ def assemble(kind: str, parts: dict[str, Path], facts: dict[str, Any], out: Path
     """Join stored folders into one."""
     with stored(out, kind, **facts) as (folder, recorded):
         for name, part in parts.items():
-            shutil.copytree(part, folder / name, copy_function=_link_or_copy)
+            shutil.copytree(part, folder / name, copy_function=link_or_copy)
         recorded["sizes"] = {name: path.stat().st_size for name, path in _files(folder).items()}
+
+
+def link_or_copy(source: str | Path, copy: str | Path) -> None:
+    """A link is safe, since stored files are never changed in place."""
+    try:
+        os.link(Path(source).resolve(), copy)
+    except OSError:  # another disk, or one without links
+        shutil.copyfile(source, copy)
 
 
 def read_json(path: Path) -> Any:
@@ -148,23 +156,15 @@ def _carry_over(old: Path, new: Path) -> None:
         elif kept.exists():
             raise InputError(f"{path}: was not written by atomsense, and would be overwritten. Move it away.")
         else:
-            _link_or_copy(path, kept)
+            link_or_copy(path, kept)
     for name, path in paths.items():
         if not (new / name).is_symlink():
             _copy_permissions(path, new / name)
 
 
-def _link_or_copy(source: str | Path, copy: str | Path) -> None:
-    """A link is safe, since stored files are never changed in place. What DVC has made read-only is copied."""
-    source = Path(source).resolve()
-    if source.stat().st_mode & stat.S_IWUSR:
-        with suppress(OSError):  # another disk, or one without links
-            return os.link(source, copy)
-    shutil.copyfile(source, copy)
-
-
 def _copy_permissions(old: Path, new: Path) -> None:
-    if old.exists() and new.exists() and old.is_dir() == new.is_dir():
+    """A new file that is read-only is a link into DVC's cache, which must stay protected."""
+    if old.exists() and new.exists() and old.is_dir() == new.is_dir() and new.stat().st_mode & stat.S_IWUSR:
         with suppress(PermissionError):  # only a member of the group can give a file to it
             os.chown(new, -1, old.stat().st_gid)
         shutil.copymode(old, new)
