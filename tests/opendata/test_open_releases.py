@@ -1,10 +1,15 @@
+import io
 import json
 import zipfile
 
+import polars as pl
 import pytest
+import zstandard
 
+from atomsense.opendata.additions import ICD_TABULAR, ONTOLOGY_VERSIONS, with_additions
 from atomsense.opendata.indra import read_records
 from atomsense.opendata.labels import RULES, derive_types
+from atomsense.opendata.merging import merge
 from atomsense.opendata.releases import write_release
 from atomsense.opendata.vocabularies import Record
 from atomsense.release.ingest import Filters, ingest
@@ -93,3 +98,102 @@ def test_a_protein_that_is_also_a_food_stays_a_chemical():
     trees = {"D1": ["D12.776.256", "G07.203.300.428", "J02.500.428"], "D2": ["D09.301", "G07.203.300.1", "J02.500.1"]}
     records = {f"MESH:{code}": Record("MESH", code, [code], trees=paths) for code, paths in trees.items()}
     assert derive_types(records) == {"MESH:D1": ("T116",), "MESH:D2": ("T168",)}
+
+
+def test_it_looks_like_the_umls_and_says_that_rules_made_its_labels(release):
+    assert release.manifest["rule_made_labels"]
+    rows = [line.split("|") for line in (release.folder.parent / "rrf/MRCONSO.RRF").read_text("utf-8").splitlines()]
+    assert [row[9:11] for row in rows if row[14] == "Blue Fever"] == [["", "D2"]]
+    fever = release.atoms().filter(name="Blue Fever").select("source_name", "source_concept", "code")
+    assert fever.collect().rows() == [("Medical Subject Headings", "D2", "D2")]
+    literal = ingest(release.folder.parent / "rrf", release.folder.with_name("b"), Filters(hierarchy="second-top"), 0)
+    assert set(literal.atoms().filter(source="MSH").collect()["hierarchy"]) == {"MeSH Descriptors", None}
+
+
+def test_names_join_records_and_win_over_references():
+    entries = {
+        "MESH:1": ("T037", "Burns"),
+        "MESH:2": ("T037", "Cadmium Poisoning"),
+        "MONDO:1": ("T037", "burn", "MESH:2"),
+        "MESH:3": ("T109", "Metformin"),
+        "CHEBI:3": ("T109", "metformin"),
+        "MESH:4": ("T109", "Pyridines"),
+        "CHEBI:4": ("T109", "pyridine"),
+        "MESH:5": ("T047", "Cold"),
+        "EFO:5": ("T070", "cold"),
+        "HP:5": ("T047", "cold"),
+        "HP:6": ("T047", "Cold"),
+        # Its name points at a concept that a reference from it contradicts, even if it cannot join that one.
+        "DOID:7": ("T037", "burn", "MESH:2"),
+        "DOID:8": ("T037", "burn"),
+    }
+    records = {
+        curie: Record(curie.split(":")[0], curie, [name], xrefs=xrefs) for curie, (_, name, *xrefs) in entries.items()
+    }
+    concepts = merge(records, {curie: (tui,) for curie, (tui, *_) in entries.items()})
+    assert {curie: concept for curie, concept in concepts.items() if curie != concept} == {
+        "MONDO:1": "MESH:1",
+        "CHEBI:3": "MESH:3",
+    }
+
+
+ICD = """<ICD10CM.tabular><chapter><name>18</name><desc>Signs (R00-R99)</desc>
+<section id="R50"><desc>Fevers (R50)</desc><diag><name>R50</name><desc>Fevers</desc>
+<diag><name>R50.9</name><desc>Fever, unspecified</desc>
+<inclusionTerm><note>Fever NOS</note><note>Fever with chills</note></inclusionTerm></diag>
+</diag></section></chapter></ICD10CM.tabular>"""
+DRUGS = {
+    "drugbank vocabulary.csv": "DrugBank ID,Common name,Synonyms\nDB1,Redsalt,Redsalt | Selrouge\n",
+    "drugs_dictionary_medlineplus.csv": "Medline Plus ID,Common name,Synonyms\n"
+    "a3,Redsalt Injection,Rubrex\na1,Redsalt,Rubra\na2,Redsalt and Lime,Rubra|Limex\n",
+    "drugs_dictionary_mesh.csv": "Mesh ID,Common name,Synonyms\nD9,Redsalt,Crimsol|M |&| B 17\n",
+}
+
+
+def test_what_open2026_adds(tmp_path):
+    def wheel(files):
+        archive = zipfile.ZipFile(io.BytesIO(), "w")
+        for name, data in files.items():
+            archive.writestr(name, data)
+        return archive
+
+    def entry(label, *ancestors, deprecated=False):
+        distances = {above: distance for distance, above in enumerate(ancestors, 1)}
+        return {"label": label, "ancestors": distances, "deprecated": deprecated, "description": f"A {label}."}
+
+    terms = {
+        "UBERON": {"UBERON:0001062": entry("entity"), "UBERON:1": entry("liver", "UBERON:0001062")},
+        "CL": {"CL:1": entry("hepatocyte"), "CL:2": entry("old cell", deprecated=True)},
+        "MONDO": {"MONDO:0000001": entry("illness")},
+    }
+    ontologies = {
+        f"cellxgene_ontology_guide/data/{prefix}-ontology-v{version}.json.zst": zstandard.compress(
+            json.dumps(terms[prefix]).encode()
+        )
+        for prefix, version in ONTOLOGY_VERSIONS.items()
+    }
+    drugs = {f"drug_named_entity_recognition/{name}": text for name, text in DRUGS.items()}
+    earlier = {
+        "MESH:D1": Record("MESH", "D1", ["Redsalt"], trees=["D02"]),
+        "MESH:D9": Record("MESH", "D9", ["Diuretics"], trees=["D27"]),
+        "MONDO:5": Record("MONDO", "MONDO:5", ["since withdrawn"]),
+    }
+    records = with_additions(earlier, wheel(ontologies), wheel({ICD_TABULAR: ICD}), wheel(drugs))
+    write_release(records, derive_types(records), "2026", tmp_path / "rrf")
+    release = ingest(tmp_path / "rrf", tmp_path / "release", Filters(), 0)
+    rows = release.atoms().filter(pl.col("name") != "Redsalt").select("name", "concept", "code", "group").collect()
+    assert {name: tuple(rest) for name, *rest in rows.rows()} == {
+        "Crimsol": ("MESH:D1", "D1", "CHEM"),
+        "Selrouge": ("MESH:D1", "DB1", "CHEM"),
+        **dict.fromkeys(["Rubra", "Rubrex"], ("MESH:D1", "a1", "CHEM")),
+        **dict.fromkeys(["Redsalt and Lime", "Limex"], ("MEDLINEPLUS:a2", "a2", "CHEM")),
+        "Diuretics": ("MESH:D9", "D9", "CHEM"),
+        "entity": ("UBERON:0001062", "UBERON:0001062", "ANAT"),
+        "liver": ("UBERON:1", "UBERON:1", "ANAT"),
+        "hepatocyte": ("CL:1", "CL:1", "ANAT"),
+        "illness": ("MONDO:0000001", "MONDO:0000001", "DISO"),
+        "Signs (R00-R99)": ("ICD10CM:R00-R99", "R00-R99", "DISO"),
+        "Fevers": ("ICD10CM:R50", "R50", "DISO"),
+        **dict.fromkeys(["Fever, unspecified", "Fever NOS"], ("ICD10CM:R50.9", "R50.9", "DISO")),
+    }
+    assert ("UBERON:1", "UBERON", "A liver.") in release.definitions().collect().rows()

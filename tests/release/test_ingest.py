@@ -220,3 +220,66 @@ def test_a_fault_in_a_streamed_table_is_named(tmp_path, table):
     with pytest.raises(InputError, match=f"{table}.RRF, line 2: expected"):
         ingest(source, tmp_path / "out", Filters(), 0)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("block", [64, 1 << 20])
+def test_wrapper_nodes_are_passed_unless_the_papers_rule_is_asked_for(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(packing, "READ_BYTES", block)
+    paths = {"R": "", "Descriptors": "R", "Qualifiers": "R", "Topical": "R.Descriptors", "therapy": "R.Qualifiers"}
+    paths |= dict.fromkeys(["Diseases", "Chemicals"], "R.Descriptors.Topical")
+    paths |= {f"ill{n}": "R.Descriptors.Topical.Diseases" for n in range(30)}
+    paths |= {f"salt{n}": "R.Descriptors.Topical.Chemicals.salt0" for n in range(1, 15)}
+    # Nothing forks below this source's one branch, so there is nothing to gain by descending.
+    flat = {"Q": "", "Bones": "Q", "femur": "Q.Bones", "tibia": "Q.Bones"}
+    sources = [("MSH", paths), ("FLAT", flat)]
+    rows = [conso("C1", aui, aui, source) for source, pointers in sources for aui in pointers]
+    contexts = [hier(aui, pointer, source) for source, pointers in sources for aui, pointer in pointers.items()]
+    source = write(tmp_path / "in", MRCONSO=rows, MRSTY=[sty("C1", "T047")], MRHIER=contexts)
+
+    def nodes(**filters):
+        found = dict(atoms(source, **filters).select("name", "hierarchy").rows())
+        return [found[name] for name in ("ill1", "salt1", "Diseases", "therapy", "femur")]
+
+    assert nodes() == ["Diseases", "Chemicals", "Diseases", "Qualifiers", "Bones"]
+    assert nodes(hierarchy="second-top") == ["Descriptors"] * 3 + ["Qualifiers", "Bones"]
+
+
+@pytest.mark.parametrize("sample", [40, 1000])
+def test_each_sources_synonym_field_is_measured(tmp_path, monkeypatch, sample):
+    monkeypatch.setattr("atomsense.release.synonyms.SAMPLE", sample)
+
+    def fields(n):
+        return {
+            "MSH": {"scui": f"M{n}", "sdui": f"D{n // 2}", "code": f"D{n // 2}"},
+            "HPO": {"sdui": f"HP:{n}", "code": f"HP:{n}"},
+            "MDR": {"sdui": f"PT{n // 3}", "code": f"LLT{n}"},
+            "ONLYSDUI": {"sdui": f"S{n}"},
+            "CHAPTERS": {"code": f"{n // 5}"},
+            "MTH": {},
+        }
+
+    rows = [
+        conso(f"C{n}", f"A{source}{n}x{i}", "name", source, **given)
+        for n in range(100)
+        for source, given in fields(n).items()
+        for i in range(2)
+    ]
+    found = atoms(write(tmp_path / "in", MRCONSO=rows, MRSTY=[sty("C7", "T047")]))
+    assert set(found.filter(concept="C7").select("source", "source_concept", "code").rows()) == {
+        ("MSH", "M7", "D3"),
+        ("HPO", "HP:7", "HP:7"),
+        ("MDR", "LLT7", "LLT7"),
+        ("ONLYSDUI", "S7", None),
+        ("CHAPTERS", None, "1"),
+        ("MTH", None, None),
+    }
+
+
+def test_a_sources_name_is_the_same_in_every_version(tmp_path):
+    def names(year):
+        short = sab("A", f"Long title, {year}", f"{year}AA").removesuffix("||\n") + "Short||\n"
+        sources = [short, sab("B", f"Blue, Red and Green, {year}_02_03", f"{year}AA")]
+        rows = [conso("C1", source, "name", source) for source in "AB"]
+        return atoms(write(tmp_path / year, MRCONSO=rows, MRSTY=[sty("C1", "T047")], MRSAB=sources))["source_name"]
+
+    assert names("2022").to_list() == names("2025").to_list() == ["Short", "Blue, Red and Green"]

@@ -54,7 +54,7 @@ def read_obo(path: Path) -> Iterator[list[str]]:
 
 
 def read_ontology(path: Path) -> list[Term]:
-    import fastobo
+    import fastobo  # type: ignore[import-untyped]
 
     with open_text(path) as lines:
         strict = io.BytesIO("".join(f"{line}\n" for line in _as_obo_1_4(lines)).encode())

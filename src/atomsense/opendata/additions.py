@@ -33,7 +33,8 @@ def with_additions(records: Records, ontologies: ZipFile, icd: ZipFile, drugs: Z
 
 
 def _ontology(wheel: ZipFile, prefix: str, version: str) -> Iterator[tuple[str, Record]]:
-    with zstandard.open(wheel.open(f"cellxgene_ontology_guide/data/{prefix}-ontology-v{version}.json.zst")) as file:
+    packed = wheel.read(f"cellxgene_ontology_guide/data/{prefix}-ontology-v{version}.json.zst")
+    with zstandard.open(io.BytesIO(packed)) as file:
         terms = json.load(file)
     for curie, term in terms.items():
         if not term["deprecated"]:

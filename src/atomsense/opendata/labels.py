@@ -8,10 +8,11 @@ and then the rule that stands first in the table.
 
 import csv
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
-from atomsense.opendata.vocabularies import Records
+from atomsense.opendata.vocabularies import Record, Records
 from atomsense.release.semantic_types import GROUP_OF_TYPE
 
 _TABLE = (files("atomsense.opendata") / "type_rules.tsv").read_text("ascii").splitlines()
@@ -24,23 +25,21 @@ def derive_types(records: Records) -> dict[str, tuple[str, ...]]:
     """The types of each record, all in one group. A record that no rule reaches has none."""
 
     @cache
-    def rules_above(curie: str) -> tuple[str, ...]:
-        if curie not in records:
-            return ()
-        record = records[curie]
+    def of_ancestor(curie: str) -> tuple[str, ...]:
+        return rules_above(curie, records[curie]) if curie in records else ()
+
+    def rules_above(curie: str, record: Record) -> tuple[str, ...]:
         if curie in RULES or record.prefix in RULES:
             return (curie if curie in RULES else record.prefix,)
         if record.trees:
             return _of_one_group(tuple(rule for tree in record.trees for rule in _tree_rule(record.prefix, tree)))
-        inherited = [rule for above in (*record.parents, *record.mapped_to) for rule in rules_above(above)]
-        return _of_one_group(tuple(inherited))
+        return inherited(record.parents or record.mapped_to)
 
-    def rules(curie: str) -> tuple[str, ...]:
-        # EFO has lost the parents of many terms, and their cross-references say what they are.
-        others = records[curie].xrefs
-        return rules_above(curie) or _of_one_group(tuple(rule for other in others for rule in rules_above(other)))
+    def inherited(others: Sequence[str]) -> tuple[str, ...]:
+        return _of_one_group(sum(map(of_ancestor, others), ()))
 
-    return {curie: _types(rules(curie)) for curie in records}
+    # EFO has lost the parents of many terms, and their cross-references say what they are.
+    return {curie: _types(rules_above(curie, record) or inherited(record.xrefs)) for curie, record in records.items()}
 
 
 def _tree_rule(prefix: str, tree: str) -> list[str]:

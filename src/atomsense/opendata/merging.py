@@ -1,8 +1,10 @@
 """Join records of different vocabularies into concepts, within one group."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, combinations
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+import polars as pl
 
 from atomsense.opendata.vocabularies import VOCABULARIES, Records
 from atomsense.release.semantic_types import GROUP_OF_TYPE
@@ -12,35 +14,38 @@ Link = tuple[str, str]
 
 
 def merge(records: Records, types: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    """Each record's concept. Names join records first, so a cross-reference that contradicts them is refused."""
+    """The concept of each record that shares one. Names join first, so a reference that contradicts them is refused."""
     precedence = {prefix: rank for rank, prefix in enumerate(VOCABULARIES)}
-    groups = {curie: GROUP_OF_TYPE[tuis[0]] for curie, tuis in types.items() if tuis}
-    names = {curie: records[curie].names[0].lower() for curie in groups}
+    columns = {
+        "curie": list(records),
+        "prefix": [record.prefix for record in records.values()],
+        "name": [record.names[0].lower() for record in records.values()],
+        "group": [GROUP_OF_TYPE[tuis[0]] if tuis else None for tuis in map(types.get, records)],
+    }
+    exact = pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).drop_nulls()
     # "Burns" is "burn". But "Pyridines" is not "pyridine", and a sign or a comma makes another compound or gene.
-    loose = {curie: normalise(names[curie]) for curie, group in groups.items() if group not in ("CHEM", "GENE")}
+    loose = exact.filter(~pl.col("group").is_in(["CHEM", "GENE"]))
+    loose = loose.with_columns(name=pl.Series(map(normalise, loose["name"].to_list()), dtype=pl.String))
     members: dict[str, list[str]] = {}
-    for one, other in chain(_namesakes(records, names), _namesakes(records, loose), _references(records, loose)):
-        if one in groups and groups[one] == groups.get(other):
-            joined = members.get(one, [one]) + members.get(other, [other])
-            # A chain of links must not join two records that their own vocabulary keeps apart.
-            if len({records[curie].prefix for curie in joined}) == len(joined):
-                joined.sort(key=lambda curie: precedence[records[curie].prefix])
-                members |= dict.fromkeys(joined, joined)
-    return {curie: members[curie][0] if curie in members else curie for curie in records}
+    for one, other in chain(_namesakes(exact), _namesakes(loose), _references(records, loose)):
+        groups = [GROUP_OF_TYPE[tui] for curie in (one, other) for tui in types[curie][:1]]
+        joined = members.get(one, [one]) + members.get(other, [other])
+        # A chain of links must not join two records that their own vocabulary keeps apart.
+        distinct = len({records[curie].prefix for curie in joined}) == len(joined)
+        if distinct and len(groups) == 2 and groups[0] == groups[1]:
+            joined.sort(key=lambda curie: precedence[records[curie].prefix])
+            members |= dict.fromkeys(joined, joined)
+    return {curie: joined[0] for curie, joined in members.items()}
 
 
-def _namesakes(records: Records, names: dict[str, str]) -> Iterator[Link]:
+def _namesakes(names: pl.DataFrame) -> Iterator[Link]:
     """Pairs whose preferred name is one record's alone in each of their vocabularies."""
-    counts, bearers = Counter(names.values()), defaultdict(list)
-    for curie, name in names.items():
-        if counts[name] > 1:
-            bearers[name].append(curie)
-    for curies in bearers.values():
-        prefixes = [records[curie].prefix for curie in curies]
-        yield from combinations([curie for curie in curies if prefixes.count(records[curie].prefix) == 1], 2)
+    alone = names.filter(pl.col("name").is_duplicated()).unique(["prefix", "name"], keep="none")
+    pairs = alone.join(alone, on="name").select("curie", other="curie_right")
+    return pairs.filter(pl.col("curie") < pl.col("other")).sort(pl.all()).iter_rows()
 
 
-def _references(records: Records, names: dict[str, str]) -> Iterable[Link]:
+def _references(records: Records, loose: pl.DataFrame) -> list[Link]:
     """One-to-one cross-references, but for those where the name of one record points elsewhere."""
     links = {
         link
@@ -50,11 +55,12 @@ def _references(records: Records, names: dict[str, str]) -> Iterable[Link]:
         for link in ((curie, other), (other, curie))
     }
     partners = Counter((curie, records[other].prefix) for curie, other in links)
-    in_use = {(records[curie].prefix, name) for curie, name in names.items()}
+    names, in_use = dict(loose.select("curie", "name").rows()), set(loose.select("prefix", "name").rows())
 
     def holds(one: str, other: str) -> bool:
         prefix, name = records[other].prefix, names.get(one)
-        elsewhere = (prefix, name) in in_use and name not in map(normalise, records[other].names)
-        return partners[one, prefix] == 1 and not elsewhere
+        if partners[one, prefix] > 1:
+            return False
+        return (prefix, name) not in in_use or any(name == normalise(synonym) for synonym in records[other].names)
 
     return sorted((one, other) for one, other in links if one < other and holds(one, other) and holds(other, one))

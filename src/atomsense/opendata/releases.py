@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterable
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
@@ -24,7 +25,6 @@ from atomsense.runtime.storage import staged
 # Each release's INDRA snapshot. No newer MeSH can be had than that of 2024.
 OPEN_RELEASES = {"open2020": 2020, "open2021": 2021, "open2024": 2024, "open2026": 2024}
 INTELLECTUAL_PRODUCT = "T170"
-SOURCES = {prefix: vocabulary.source for prefix, vocabulary in VOCABULARIES.items()}
 
 Types = dict[str, tuple[str, ...]]
 
@@ -55,19 +55,29 @@ def _labelled_records(name: str) -> tuple[Records, Types]:
 
 def write_release(records: Records, types: Types, year: str, out: Path) -> None:
     upper = upper_nodes(records)
-    concepts = merge(records, types) | {curie: curie for curie in upper}
-    types = types | dict.fromkeys(upper, (INTELLECTUAL_PRODUCT,))
     everything = records | upper
-    # Roots and wrappers are suppressible, so no release keeps them.
-    atoms = _atoms(everything, concepts).with_columns(SUPPRESS=_either(pl.col("curie").is_in(list(upper)), "Y", "N"))
-    typed = _table(((concepts[curie], tui) for curie in everything for tui in types[curie]), "CUI TUI")
-    defined = ((concepts[curie], SOURCES[r.prefix], r.definition, "N") for curie, r in records.items() if r.definition)
+    entries = pl.DataFrame(
+        {
+            "curie": list(everything),
+            "prefix": [record.prefix for record in everything.values()],
+            "CODE": [record.code for record in everything.values()],
+            "DEF": pl.Series([record.definition for record in everything.values()], dtype=pl.String),
+            "TUI": ["|".join(types.get(curie, [INTELLECTUAL_PRODUCT])) for curie in everything],
+        }
+    ).with_columns(
+        CUI=pl.col("curie").replace(merge(records, types)),
+        SAB=pl.col("prefix").replace_strict({prefix: entry.source for prefix, entry in VOCABULARIES.items()}),
+        # Roots and wrappers are suppressible, so no release keeps them.
+        SUPPRESS=_either(pl.col("curie").is_in(list(upper)), "Y", "N"),
+    )
+    atoms = _atoms(entries, [record.names for record in everything.values()])
+    typed = entries.filter(pl.col("TUI") != "").select("CUI", pl.col("TUI").str.split("|")).explode("TUI")
     tables = {
         "MRCONSO": atoms,
         "MRSTY": typed.unique(maintain_order=True).with_columns(STY=pl.col("TUI").replace(TYPE_NAMES)),
         "MRHIER": _paths(records, atoms.filter(pl.col("TTY") == "PT")),
-        "MRREL": _relations(records, concepts),
-        "MRDEF": _table(defined, "CUI SAB DEF SUPPRESS").with_columns(_storable("DEF")),
+        "MRREL": _relations(records, entries),
+        "MRDEF": entries.drop_nulls("DEF").with_columns(_storable("DEF")),
         "MRSAB": _sources(set(atoms["SAB"].unique()), year),
     }
     with staged(out) as folder:
@@ -77,21 +87,12 @@ def write_release(records: Records, types: Types, year: str, out: Path) -> None:
                 rrf.write(rows, table, folder)
 
 
-def _atoms(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
-    entries = records.values()
-    heads = pl.DataFrame(
-        {
-            "curie": list(records),
-            "CUI": [concepts[curie] for curie in records],
-            "prefix": [record.prefix for record in entries],
-            "CODE": [record.code for record in entries],
-        }
-    )
-    owners = pl.Series(range(len(heads))).repeat_by(pl.Series([len(record.names) for record in entries])).explode()
-    names = pl.DataFrame({"owner": owners, "STR": [name for record in entries for name in record.names]})
-    names = names.with_columns(_storable("STR")).filter(pl.col("STR") != "").unique(maintain_order=True)
-    atoms = heads[names["owner"]].with_columns(names["STR"])
-    first = names["owner"].diff().ne_missing(0)
+def _atoms(entries: pl.DataFrame, names: list[list[str]]) -> pl.DataFrame:
+    owners = pl.int_range(len(names), eager=True).repeat_by(pl.Series(map(len, names))).explode()
+    named = pl.DataFrame({"owner": owners, "STR": list(chain.from_iterable(names))})
+    named = named.with_columns(_storable("STR")).filter(pl.col("STR") != "").unique(maintain_order=True)
+    atoms = entries.drop("DEF", "TUI")[named["owner"]].with_columns(named["STR"])
+    first = named["owner"].diff().ne_missing(0)
 
     def id_field(field: str) -> pl.Expr:
         users = [prefix for prefix, vocabulary in VOCABULARIES.items() if field in vocabulary.id_fields]
@@ -101,7 +102,6 @@ def _atoms(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
         id_field("SCUI"),
         id_field("SDUI"),
         AUI="open-" + stable_ids(atoms["prefix"], atoms["CODE"], atoms["STR"]),
-        SAB=pl.col("prefix").replace_strict(SOURCES),
         TS=_either((pl.col("CUI") == pl.col("curie")) & first, "P", "S"),
         TTY=_either(first, "PT", "SY"),
         **{field: pl.lit(value) for field, value in {"LAT": "ENG", "STT": "PF", "ISPREF": "Y", "SRL": "0"}.items()},
@@ -116,15 +116,19 @@ def _paths(records: Records, preferred: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _relations(records: Records, concepts: dict[str, str]) -> pl.DataFrame:
+def _relations(records: Records, entries: pl.DataFrame) -> pl.DataFrame:
     links = (
-        (concepts[curie], relation, concepts[other], SOURCES[record.prefix])
+        (curie, relation, other)
         for curie, record in records.items()
         for relation, others in (("PAR", record.parents), ("RB", record.mapped_to), ("RO", record.related))
         for other in others
-        if other in concepts
     )
-    forwards = _table(links, "CUI1 REL CUI2 SAB")
+    forwards = (
+        _table(links, "curie REL other")
+        .join(entries.select("curie", "SAB", CUI1="CUI"), on="curie", maintain_order="left")
+        .join(entries.select(other="curie", CUI2="CUI"), on="other", maintain_order="left")
+        .drop("curie", "other")
+    )
     backwards = forwards.with_columns(pl.col("REL").replace({"PAR": "CHD", "RB": "RN"}), CUI1="CUI2", CUI2="CUI1")
     return pl.concat([forwards, backwards]).unique(maintain_order=True).with_columns(SUPPRESS=pl.lit("N"))
 

@@ -20,7 +20,8 @@ def predictor(model: str | None) -> Predict:
         except InputError as error:
             if model:
                 raise
-            return notice(str(error))
+            notice(str(error))
+            return None
         return pl.DataFrame(EditorModel(folder).predict(terms))
 
     return predict

@@ -9,13 +9,16 @@ from itertools import count
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from atomsense.formats.rrf import Reduce
 
 ROWS_IN_PART = 2_000_000
 WRAPPER_SHARE = 0.9
-# An atom takes the node of the first of these that has any path.
-LEVELS = ("atom", "synonym key", "SDUI key")
+# An atom without a path takes the node of the first of these that has any.
+LEVELS = ("synonym key", "SDUI key")
+
+Numbers = NDArray[np.int64]
 
 
 def read_paths(read: Callable[[Reduce], pl.DataFrame], past_wrappers: bool) -> pl.DataFrame:
@@ -61,7 +64,7 @@ def _count_second_nodes(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _counted(paths: pl.DataFrame) -> pl.DataFrame:
     hashed = paths.select(atom=pl.col("AUI").hash(), node=pl.col("node").hash(), source=pl.col("SAB").hash())
-    return hashed.group_by("atom", "node").agg(pl.first("source"), paths=pl.len())
+    return hashed.group_by("atom", "node", maintain_order=True).agg(pl.first("source"), paths=pl.len())
 
 
 class Hierarchy:
@@ -80,22 +83,35 @@ class Hierarchy:
         ranks = named.select("node", rank=names.search_sorted(named["node_name"]))
         rows = everything.select("atom").with_row_index("row")
         contexts = pl.concat(
-            paths.join(ranks, on="node").join(atoms, on="atom").select("row", "rank", "paths")
+            paths.join(ranks, on="node", maintain_order="left")
+            .join(atoms, on="atom", maintain_order="left")
+            .select("row", "rank", "paths")
             for paths, atoms in _in_parts("atom", self._paths, rows)
         )
-        # Most paths, and then the lowest rank, as one number that is least for the winner.
-        merit = pl.col("rank").cast(pl.Int64) - pl.col("paths").cast(pl.Int64) * len(names)
-        found = np.full(len(everything), -1, np.int32)
+        row, rank, paths = (column.cast(pl.Int64).to_numpy() for column in contexts)
+        found = _commonest(row, rank, paths, len(everything))
         for level in LEVELS:
-            keys = everything.select(key=level)
-            waiting = keys.with_row_index("row").filter(everything["kept"] & pl.Series(found < 0)).drop_nulls()
-            known = contexts.select(keys["key"].gather(contexts["row"]), "rank", "paths").drop_nulls()
-            for paths, atoms in _in_parts("key", known, waiting):
-                totals = paths.join(atoms, on="key", how="semi").group_by("key", "rank").agg(pl.sum("paths"))
-                best = atoms.join(totals.select("key", merit=merit).group_by("key").min(), on="key")
-                found[best["row"].to_numpy()] = best["merit"].to_numpy() % max(len(names), 1)
-        ranked = pl.Series(found).filter(everything["kept"]).replace(-1, None)
-        return names.gather(ranked).alias("hierarchy")
+            if (waiting := (found < 0) & everything[level].is_not_null().to_numpy()).any():
+                # Atoms that share a key pool their paths in the first of them.
+                first = rows.select(pl.first("row").over(everything[level])).to_series().to_numpy().astype(np.int64)
+                wanted = np.zeros(len(everything), bool)
+                wanted[first[waiting]] = True
+                useful = wanted[first[row]]
+                pooled = _commonest(first[row[useful]], rank[useful], paths[useful], len(everything))
+                found[waiting] = pooled[first[waiting]]
+        return names.gather(pl.Series(found).filter(everything["kept"]).replace(-1, None)).alias("hierarchy")
+
+
+def _commonest(row: Numbers, rank: Numbers, paths: Numbers, rows: int) -> Numbers:
+    """For each row, the rank with the most paths, and then the lowest; or -1."""
+    ranks = int(rank.max(initial=0)) + 1
+    pairs = row * ranks + rank
+    order = pairs.argsort(kind="stable")  # which is quick, since MRHIER is nearly in the order of MRCONSO
+    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    totals, first = np.add.reduceat(paths[order], starts), order[starts]
+    least = np.zeros(rows, np.int64)
+    np.minimum.at(least, row[first], rank[first] - totals * ranks)
+    return np.where(least < 0, least % ranks, -1)
 
 
 def _in_parts(key: str, *tables: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, ...]]:

@@ -76,7 +76,7 @@ def _atoms(files: Files, filters: Filters) -> tuple[pl.LazyFrame, pl.LazyFrame, 
 
     def reduce(rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(pl.when(pl.col("CODE") != "NOCODE").then("CODE"))
-        details = {"name": "STR", "term_type": "TTY", "preferred": preferred}
+        details = {"name": pl.col("STR"), "term_type": pl.col("TTY"), "preferred": preferred}
         return rows.select(*hierarchy.keys(), *map(key_of, FIELDS), *FIELDS, reason=reason, **ids, **details)
 
     columns = ["CUI", "LAT", "TS", "STT", "ISPREF", "AUI", *FIELDS, "SAB", "TTY", "STR", "SUPPRESS"]
@@ -90,7 +90,7 @@ def _atoms(files: Files, filters: Filters) -> tuple[pl.LazyFrame, pl.LazyFrame, 
         cause = f"the filters dropped every atom ({listed(dropped)})" if dropped else "the file is empty"
         raise InputError(f"{files['MRCONSO'].label}: {cause}.")
 
-    fields = synonym_fields(everything.select("source", "concept", "^.* key$").filter(everything["kept"]))
+    fields = synonym_fields(everything)
 
     def synonyms(suffix: str) -> pl.Expr:
         users = {field: [source for source in fields if fields[source] == field] for field in FIELDS}

@@ -7,7 +7,7 @@ import polars as pl
 
 FIELDS = ("SCUI", "CODE", "SDUI")  # from the finest
 MIN_AGREEMENT = 0.8  # editors move some of any source's synonyms to other concepts
-SAMPLE = 20_000  # atoms of each source
+SAMPLE = 4_000  # atoms of each source
 
 
 def key_of(field: str) -> pl.Expr:
@@ -17,8 +17,8 @@ def key_of(field: str) -> pl.Expr:
 
 
 def synonym_fields(atoms: pl.DataFrame) -> dict[str, str]:
-    """For each source that has one. `atoms` holds `source`, `concept` and the key of each field."""
-    sizes = dict(atoms["source"].drop_nulls().value_counts().rows())
+    """For each source that has one. `atoms` holds `source`, `concept`, `kept` and the key of each field."""
+    sizes = dict(atoms["source"].filter(atoms["kept"]).drop_nulls().value_counts().rows())
     steps = {source: size // SAMPLE + 1 for source, size in sizes.items()}
     atoms = atoms.with_columns(step=pl.col("source").replace_strict(steps, default=1, return_dtype=pl.UInt64))
     fitting = []
@@ -26,7 +26,7 @@ def synonym_fields(atoms: pl.DataFrame) -> dict[str, str]:
         key, concept = pl.col(f"{field} key"), pl.col("concept")
         records = (
             atoms.lazy()
-            .filter(key % pl.col("step") == 0)
+            .filter("kept", key % pl.col("step") == 0)
             .group_by(key)
             .agg(pl.first("source"), later=pl.len() - 1, agreeing=(concept == concept.first()).sum() - 1)
         )

@@ -160,8 +160,8 @@ def _tables(atoms: pl.DataFrame, facts: dict[str, Any], **rows: list[Any]) -> Ta
         "decided": pl.lit(False),
     }
     whole = atoms.select(name if name in atoms.columns else value.alias(name) for name, value in defaults.items())
-    others = (pl.LazyFrame(rows.get(name), SCHEMAS[name], orient="row") for name in ("relations", "definitions"))
-    return Tables(whole.lazy(), whole.lazy().select("aui", "concept"), *others, facts=NO_FACTS | facts)
+    links, texts = (pl.LazyFrame(rows.get(name), SCHEMAS[name], orient="row") for name in ("relations", "definitions"))
+    return Tables(whole.lazy(), whole.lazy().select("aui", "concept"), links, texts, NO_FACTS | facts)
 
 
 def _text(table: pl.DataFrame, place: int | None) -> pl.Expr:
