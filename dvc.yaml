@@ -1,14 +1,16 @@
 # atomsense's docs/pipeline.md describes the stages. Settings belong in params.yaml.
+# Each stage depends on its file in data/plan, which holds its settings and a hash of its code.
 stages:
-  start:
-    desc: Empty stand-ins for the predecessor of the first release
-    cmd: atomsense stage start
+  plan:
+    desc: Write down each stage's settings and code, and the empty predecessor of the first release
+    cmd: atomsense stage plan
+    always_changed: true
+    params:
+      - params.yaml:
     outs:
-      - data/releases/none
+      - data/plan
       - data/embeddings/none
       - models/groups/none
-      - models/fused/none
-      - reports/studies/none
 
   opendata:
     foreach: ${releases}
@@ -16,13 +18,7 @@ stages:
       desc: Write an open release as RRF, if it is one
       cmd: atomsense stage opendata ${key}
       deps:
-        - src/atomsense/opendata/labels.py
-        - src/atomsense/opendata/merging.py
-        - src/atomsense/opendata/releases.py
-        - src/atomsense/opendata/type_rules.tsv
-        - src/atomsense/opendata/vocabularies.py
-      params:
-        - releases.${key}.source
+        - data/plan/opendata/${key}.json
       outs:
         - data/open/${key}
 
@@ -31,169 +27,89 @@ stages:
     do:
       cmd: atomsense stage ingest ${key}
       deps:
+        - data/plan/ingest/${key}.json
         - ${item.source}
-        - src/atomsense/formats/packing.py
-        - src/atomsense/formats/rrf.py
-        - src/atomsense/release
-      params: [filters, seed]
       outs:
         - data/releases/${key}
 
   validate:
-    foreach: ${releases}
-    do:
-      cmd: atomsense stage validate ${key}
-      deps:
-        - data/releases/${key}
-        - data/releases/${item.previous}
-        - src/atomsense/pipeline/checks
-      params: [quality]
-      outs:
-        - reports/checks/releases/${key}.json
-        - reports/data_docs/releases/${key}
-
-  endpoints:
-    desc: Wait for every check, then point at the first and last release, since this file cannot index a list
-    cmd: atomsense stage endpoints
+    desc: Check every release before anything is trained
+    cmd: atomsense stage validate
     deps:
+      - data/plan/validate.json
       - data/releases
+    outs:
       - reports/checks/releases
-    params: [releases]
-    outs:
-      - data/earliest/release.json
-      - data/newest/release.json
+      - reports/data_docs/releases
+      - data/earliest.json
+      - data/newest.json
 
-  words:
-    cmd: atomsense stage words
+  encoders:
+    desc: Copy the transformer, and train or convert the word vectors
+    cmd: atomsense stage encoders
     deps:
-      - data/earliest/release.json
-      - src/atomsense/encoders/word_files.py
-      - src/atomsense/encoders/word_training.py
-      - src/atomsense/encoders/words.py
-    params: [encoders.words, sample, seed]
-    outs:
-      - models/words
-
-  encoder:
-    cmd: atomsense stage encoder
-    deps:
-      - src/atomsense/encoders/transformer.py
-    params: [encoders.transformer, encoders.max_tokens]
+      - data/plan/encoders.json
+      - data/earliest.json
     outs:
       - models/encoder
+      - models/words
 
   embed:
     foreach: ${releases}
     do:
+      desc: Train the name encoder, and embed the strings that no earlier release has
       cmd: atomsense stage embed ${key}
       deps:
-        - reports/checks/releases/${key}.json
+        - data/plan/embed.json
         - data/releases/${key}
-        - data/releases/${item.previous}
         - data/embeddings/${item.previous}
-        - models/words
         - models/encoder
-        - src/atomsense/learning/splits.py
-        - src/atomsense/learning/terms.py
-      params: [sample, seed]
+        - models/words
       outs:
+        - models/names/${key}
         - data/embeddings/${key}
         - reports/checks/embeddings/${key}.json
         - reports/data_docs/embeddings/${key}
 
-  earliest-embeddings:
-    desc: Point at the first embeddings, so that adding a release does not tune again
-    cmd: atomsense stage earliest-embeddings
-    deps:
-      - data/embeddings
-    params: [releases]
-    outs:
-      - data/earliest/embeddings.json
-
   tune:
     cmd: atomsense stage tune
     deps:
-      - data/earliest/release.json
-      - data/earliest/embeddings.json
-      - src/atomsense/groups/paper/network.py
-      - src/atomsense/groups/tuning.py
-    params: [network, tuning, sample, seed]
+      - data/plan/tune.json
+      - data/earliest.json
+      - data/embeddings
+      - models/names
     outs:
       - models/tuned.json
 
-  waterfall:
+  fit:
     foreach: ${releases}
     do:
-      cmd: atomsense stage waterfall ${key}
+      desc: The model of groups, types and concepts
+      cmd: atomsense stage fit ${key}
       deps:
-        - data/earliest/release.json
-        - data/releases/${key}
-        - src/atomsense/groups/counts.py
-        - src/atomsense/learning/splits.py
-        - src/atomsense/groups/spelling.py
-        - src/atomsense/learning/terms.py
-        - src/atomsense/groups/paper/waterfall.py
-      params: [waterfall, seed]
-      outs:
-        - models/groups/${key}/waterfall
-
-  network:
-    foreach: ${releases}
-    do:
-      cmd: atomsense stage network ${key}
-      deps:
+        - data/plan/fit.json
         - data/releases/${key}
         - data/embeddings/${key}
+        - models/names/${key}
         - models/tuned.json
-        - src/atomsense/groups/paper/classifier.py
-        - src/atomsense/groups/paper/network.py
-      params: [network, sample, seed]
-      outs:
-        - models/groups/${key}/network
-
-  calibrate:
-    foreach: ${releases}
-    do:
-      cmd: atomsense stage calibrate ${key}
-      deps:
-        - data/releases/${key}
-        - data/embeddings/${key}
-        - models/groups/${key}/waterfall
-        - models/groups/${key}/network
         - models/groups/${item.previous}
-        - src/atomsense/groups
-      params: [calibration, sample, seed]
       outs:
-        - models/groups/${key}/calibration
-        - models/groups/${key}/validation.parquet
+        - models/groups/${key}
 
-  fuse:
-    foreach: ${releases}
-    do:
-      cmd: atomsense stage fuse ${key}
-      deps:
-        - data/releases/${key}
-        - data/embeddings/${key}
-        - models/groups/${item.previous}
-        - models/fused/${item.previous}
-        - src/atomsense/groups
-      params: [sample, seed]
-      outs:
-        - models/fused/${key}
-
-  scorer:
-    foreach: ${releases}
-    do:
-      desc: Learn which existing concept a new atom joins
-      cmd: atomsense stage scorer ${key}
-      deps:
-        - data/releases/${key}
-        - data/embeddings/${key}
-        - models/fused/${key}
-        - src/atomsense/concepts
-      params: [sample, seed]
-      outs:
-        - models/scorers/${key}
+  fit-senses:
+    desc: The sense model of the newest release, and its benchmarks
+    cmd: atomsense stage fit-senses
+    deps:
+      - data/plan/fit-senses.json
+      - data/newest.json
+      - models/names
+      - models/encoder
+    outs:
+      - models/senses/model
+      - data/benchmarks.parquet
+      - data/mention_cases.parquet
+      - reports/checks/senses/benchmarks.json
+      - reports/data_docs/senses/benchmarks
 
   register:
     desc: Add what the registry lacks. DVC cannot see the registry, so this always looks
@@ -201,12 +117,13 @@ stages:
     always_changed: true
     deps:
       - models/groups
-      - models/fused
-      - models/scorers
-      - reports/checks/embeddings
-    params: [releases]
+      - models/senses/model
+      - data/benchmarks.parquet
+      - data/mention_cases.parquet
+      - reports/checks
     outs:
       - models/registered
+      - reports/aliases.json
 
   evaluate:
     foreach: ${releases}
@@ -214,127 +131,59 @@ stages:
       desc: Test the predecessor's registered model on this release's new atoms
       cmd: atomsense stage evaluate ${key}
       deps:
+        - data/plan/evaluate.json
         - models/registered/${item.previous}.json
         - data/releases/${key}
         - data/embeddings/${key}
-        - src/atomsense/groups
-        - src/atomsense/pipeline/report
-      params: [slices, quality.max_drift, sample, seed]
       outs:
         - reports/pairs/${key}
-
-  evaluate-suggest:
-    foreach: ${releases}
-    do:
-      cmd: atomsense stage evaluate-suggest ${key}
-      deps:
-        - models/registered/${item.previous}.json
-        - reports/pairs/${key}
-        - src/atomsense/concepts
-      outs:
         - reports/suggestions/${key}
-
-  study:
-    foreach: ${studies}
-    do:
-      cmd: atomsense stage study ${item}
-      deps:
-        - data/newest/release.json
-        - models/fused
-        - src/atomsense/groups
-      params: [slices, sample, seed]
-      outs:
-        - reports/studies/${item}
-
-  report:
-    cmd: atomsense stage report
-    deps:
-      - reports/pairs
-      - models/registered
-      - src/atomsense/pipeline/report
-    params: [releases, slices]
-    outs:
-      - reports/tables
-      - reports/plots
-    metrics:
-      - reports/metrics
-
-  concepts:
-    desc: The newest release's names and relations, for word senses
-    cmd: atomsense stage concepts
-    deps:
-      - data/newest/release.json
-      - src/atomsense/senses/concepts.py
-      - src/atomsense/senses/graph.py
-      - src/atomsense/senses/tagger/lexicon.py
-      - src/atomsense/senses/tagger/tokens.py
-    params: [senses.preferred_source]
-    outs:
-      - models/senses/index
-
-  benchmarks:
-    cmd: atomsense stage benchmarks
-    deps:
-      - models/senses/index
-      - src/atomsense/formats/wsd.py
-      - src/atomsense/opendata/acronyms.py
-      - src/atomsense/senses/tagger/tagger.py
-    params: [senses.corpus, senses.msh_wsd, senses.nlm_wsd]
-    outs:
-      - data/benchmarks.parquet
-      - reports/checks/senses/benchmarks.json
-      - reports/data_docs/senses/benchmarks
-
-  learn-senses:
-    cmd: atomsense stage learn-senses
-    deps:
-      - data/benchmarks.parquet
-      - models/senses/index
-      - models/encoder
-      - src/atomsense/senses
-    params: [senses.corpus, senses.pagerank, seed]
-    outs:
-      - models/senses/learnt
-
-  register-senses:
-    cmd: atomsense stage register-senses
-    always_changed: true
-    deps:
-      - models/senses/index
-      - models/senses/learnt
-      - models/encoder
-      - data/benchmarks.parquet
-    outs:
-      - models/senses/registered.json
 
   evaluate-senses:
     cmd: atomsense stage evaluate-senses
     deps:
-      - models/senses/registered.json
+      - data/plan/evaluate-senses.json
+      - models/registered/senses.json
       - data/benchmarks.parquet
-      - src/atomsense/senses
-      - src/atomsense/pipeline/report/sense_tables.py
+      - data/mention_cases.parquet
     outs:
       - reports/senses/answers.parquet
       - reports/senses/tables
     metrics:
       - reports/senses/metrics
 
-  release-report:
-    cmd: atomsense stage release-report
+  studies:
+    desc: Those that params.yaml asks for
+    cmd: atomsense stage studies
     deps:
+      - data/plan/studies.json
+      - data/newest.json
+      - data/embeddings
+      - models/names
+    outs:
+      - reports/studies
+
+  report:
+    cmd: atomsense stage report
+    deps:
+      - data/plan/report.json
       - models/registered
-      - models/senses/registered.json
+      - reports/aliases.json
       - reports/checks
       - reports/pairs
+      - reports/suggestions
       - reports/senses/tables
       - reports/studies
-      - reports/suggestions
-      - src/atomsense/pipeline/promotion
-      - src/atomsense/pipeline/report
-    params: [releases, slices, studies, gates]
     outs:
-      - reports/release.html
+      - reports/tables
+      - reports/plots
+      # A promotion and a failed check rewrite these two.
+      - reports/release.html:
+          cache: false
+      - reports/data_docs/index.html:
+          cache: false
+    metrics:
+      - reports/metrics
 
 plots:
   - Network accuracy by delta:

@@ -1,10 +1,11 @@
 # atomsense's docs/settings.md explains every setting.
 
-# Each release names the one before it. A source is an RRF folder or archive; those under data/open are built.
+# Each release names the one before it. A source is anything that `ingest` takes; those under data/open are built.
+# `add: [my_terms.csv, reviewed.xlsx]` adds your own vocabularies and decisions to one.
 releases:
-  open2020: {source: data/open/open2020, previous: none}
-  open2021: {source: data/open/open2021, previous: open2020}
+  open2021: {source: data/open/open2021, previous: none}
   open2024: {source: data/open/open2024, previous: open2021}
+  open2026: {source: data/open/open2026, previous: open2024}
 
 # The paper's are cambridgeltl/SapBERT-from-PubMedBERT-fulltext and the path of a BioWordVec .bin file.
 encoders:
@@ -19,11 +20,51 @@ filters:
   language: ENG
   max_source_age: 5
   inactive_sources: []
+  active_sources: []
+  hierarchy: informative # or second-top, the paper's rule
 
 quality:
   min_labelled: 0.9
   max_drift: 0.05
+  max_relabelled: 0.05
+  max_lost_hierarchy: 0.3
 
+groups:
+  enabled: true
+  baselines: true # the paper's methods
+
+# The default model: the name encoder, the fused model of groups and types, and the ranker of `suggest`.
+names:
+  width: 128
+  pairs: 800000
+  learning_rate: 0.3
+  temperature: 0.15
+
+fused:
+  transformer_up_to: 100000
+  most_folds: 5
+  ngram_epochs: 4
+  ranker: {hidden: 48, passes: 6, learning_rate: 0.01, weight_decay: 0.1}
+  # Tuning starts from these four. With no trials, they are used as they stand.
+  ngram_learning_rate: 0.2
+  network_learning_rate: 0.004
+  network_dropout: 0.4
+  neighbours: 20
+
+suggest:
+  examples: 16000
+  passes: 4
+  # Tuning starts from these three.
+  hidden: 48
+  learning_rate: 0.01
+  weight_decay: 0.1
+
+tuning:
+  fused_trials: 4
+  suggest_trials: 4
+  trials: 6 # of the paper's network
+
+# The paper's methods.
 waterfall:
   threshold: 0.95
   min_support: {source: 20, source_concept: 1, name: 1, trigram: 3, parenthesis: 5}
@@ -35,13 +76,10 @@ network:
   dropout: 0.2
   context_dropout: 0.3
   epochs: 3
-  # Tuning starts from these three. With no trials, they are used as they stand.
+  # Tuning starts from these three.
   learning_rate: 0.002
   weight_decay: 0.05
   batch_size: 512
-
-tuning:
-  trials: 6
 
 calibration:
   min_atoms: 200

@@ -2,13 +2,13 @@
 
 import os
 import string
-import subprocess
 import sys
 from pathlib import Path
 
 import invented
 import numpy as np
 import pytest
+from commands import in_process
 from hypothesis import settings
 
 import atomsense
@@ -76,7 +76,8 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def params(bert, word2vec, corpus):
     encoders = {"transformer": str(bert), "words": str(word2vec)}
-    return Params(encoders=encoders, network={"hidden": 64, "learning_rate": 0.01}, senses={"corpus": str(corpus)})
+    small = {"network": {"hidden": 64, "learning_rate": 0.01}, "fused": {"most_folds": 2}, "names": {"width": 32}}
+    return Params(encoders=encoders, senses={"corpus": str(corpus)}, **small)
 
 
 @pytest.fixture(scope="session")
@@ -95,8 +96,7 @@ def model(model_folder):
 @pytest.fixture(scope="session")
 def cli():
     def run(*arguments, status=0, **options):
-        done = subprocess.run(["atomsense", *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
-        assert "Traceback" not in done.stderr
+        done = in_process(arguments, **options)
         assert done.returncode == status, done.stderr
         return done
 

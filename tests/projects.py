@@ -13,11 +13,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import invented
+from commands import in_process
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
 REPOSITORY = Path(__file__).parents[1]
-LOOKS_AT_THE_REGISTRY = {"register", "register-senses"}
+ALWAYS_RUN = LOOKS_AT_THE_REGISTRY = {"plan", "register"}
+NO_TUNING = {"fused_trials": 0, "suggest_trials": 0, "trials": 0}
 
 
 class Project:
@@ -26,19 +28,22 @@ class Project:
 
     @classmethod
     def create(cls, root, params, releases):
-        """The repository's own pipeline, with only the releases, the model names and the corpus changed."""
-        shutil.copytree(REPOSITORY / "src", root / "src", ignore=shutil.ignore_patterns("__pycache__"))
-        (root / ".dvc").mkdir()
+        """The repository's own pipeline, on invented releases with small models."""
+        (root / ".dvc").mkdir(parents=True)
         for name in ("dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
             shutil.copy(REPOSITORY / name, root / name)
         project = cls(root)
-        project.edit(encoders=params.encoders.model_dump(), senses={"corpus": params.senses.corpus})
+        project.shrink(params)
         project.list_releases(releases)
         project.run("git init --quiet")
         project.run("git config user.name Test")
         project.run("git config user.email test@example.org")
         project.commit()
         return project
+
+    def shrink(self, params):
+        small = params.model_dump(mode="json", include={"encoders", "network", "fused", "names"})
+        self.edit(senses={"corpus": params.senses.corpus}, tuning=NO_TUNING, **small)
 
     def edit(self, **sections):
         yaml = YAML(typ="safe")
@@ -56,6 +61,11 @@ class Project:
         self.edit(releases=releases)
 
     def run(self, command, status=0):
+        """Its output and errors. atomsense's own commands run in this process, which saves their imports."""
+        if command.startswith("atomsense "):
+            done = in_process(shlex.split(command)[1:], cwd=self.root)
+            assert (done.returncode != 0) == bool(status), done.stderr + done.stdout
+            return done.stderr + done.stdout
         done = subprocess.run(
             shlex.split(command), cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
@@ -70,6 +80,18 @@ class Project:
     def repro(self):
         """The stages that ran."""
         return set(re.findall(r"Running stage '(.+?)'", self.run("dvc repro")))
+
+    def run_stages(self, *only):
+        """All stages or some, in the order of dvc.yaml, in this process and without DVC. Returns their output."""
+        releases, printed = YAML(typ="safe").load(self.root / "params.yaml")["releases"], ""
+        for name, entry in YAML(typ="safe").load(self.root / "dvc.yaml")["stages"].items():
+            stage = entry.get("do", entry)
+            outputs = [out for out in stage.get("outs", []) + stage.get("metrics", []) if isinstance(out, str)]
+            for release in [] if only and name not in only else releases if "do" in entry else [""]:
+                for path in (self.root / out.replace("${key}", release) for out in outputs):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+                printed += self.run(stage["cmd"].replace("${key}", release))
+        return printed
 
     @property
     def client(self):

@@ -70,7 +70,7 @@ def test_embeddings_are_those_of_one_machine(address, model_folder, tmp_path, mo
     monkeypatch.setattr(store, "SHARD_TEXTS", 40)
     names = pl.Series([f"{one} {other}" for one in invented.ADJECTIVES for other in invented.VOCABULARY])
     here, there = (
-        Encoders.open(model_folder, cluster=cluster).transformer.through(tmp_path / str(bool(cluster)), names, "")[:]
+        Encoders(model_folder, cluster=cluster).transformer.through(tmp_path / str(bool(cluster)), names, "")[:]
         for cluster in (None, address)
     )
     assert np.array_equal(here, there)

@@ -1,56 +1,41 @@
 """`load`, `train` and `audit`, which Python users and the command line share."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from atomsense import migrations
 from atomsense.errors import InputError
 from atomsense.groups.methods import AUDIT_CONFIDENCE
+from atomsense.pipeline.loading import locate
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
-from atomsense.runtime.storage import assemble, kind_of, require_replaceable, scratch_beside
+from atomsense.runtime.storage import kind_of, require_replaceable, scratch_beside
 
 if TYPE_CHECKING:
-    from atomsense.concepts.model import EditorModel
+    from atomsense.groups.model import GroupModel
     from atomsense.params import Params
+    from atomsense.release.adding import Predict
+    from atomsense.release.tables import Release
     from atomsense.senses.model import SenseModel
 
 Location = str | PathLike[str]
 
 
 def load(model: Location = GROUPS_MODEL) -> Any:
-    """An `EditorModel` or a `SenseModel`, from a folder, an MLflow URI or a registered name.
+    """A `GroupModel` or a `SenseModel`, from a folder, an MLflow URI or a registered name.
 
     A name, `semantic-groups` or `word-senses`, means its champion, or its challenger before the first promotion.
     """
-    folder = locate(model)
-    return load_senses(folder) if kind_of(folder) == MODEL_KINDS[SENSES_MODEL] else load_groups(folder)
+    return migrations.open_model(locate(model))
 
 
-def load_groups(model: Location | None = None) -> "EditorModel":
-    folder = locate(model or GROUPS_MODEL, GROUPS_MODEL)
-    from atomsense.concepts.model import EditorModel
-
-    return EditorModel(folder)
+def load_groups(model: Location | None = None) -> "GroupModel":
+    return migrations.open_groups(locate(model or GROUPS_MODEL, GROUPS_MODEL))
 
 
 def load_senses(model: Location | None = None) -> "SenseModel":
-    folder = locate(model or SENSES_MODEL, SENSES_MODEL)
-    from atomsense.senses.model import SenseModel
-
-    return SenseModel(folder)
-
-
-def locate(model: Location, name: str = GROUPS_MODEL) -> Path:
-    """The local folder of a model. A bare alias such as `@challenger` is one of the registered model `name`."""
-    folder, uri = Path(model), str(model)
-    if not folder.exists():
-        if uri not in MODEL_KINDS and ":/" not in uri and not uri.startswith("@"):
-            raise InputError(f"{folder}: no such model folder.")
-        from atomsense.pipeline.tracking import registry
-
-        uri = f"models:/{name}{uri}" if uri.startswith("@") else uri
-        folder = registry.fetch(registry.default_uri(uri) if uri in MODEL_KINDS else uri)
-    return folder / "artifacts/model" if (folder / "MLmodel").exists() else folder
+    return migrations.open_senses(locate(model or SENSES_MODEL, SENSES_MODEL))
 
 
 def train(
@@ -60,89 +45,113 @@ def train(
     params: "Params | Location | None" = None,
     task: str = "groups",
     corpus: Location | None = None,
+    annotations: Location | None = None,
+    model: Location | None = None,
 ) -> Any:
     """Train a model outside DVC, without tuning, and save it as the folder `out`.
 
     For the task `groups`, `previous` is the release before, and the atoms that are new since then calibrate the
-    model. For `senses`, `corpus` is unlabelled text. `params` is a file like params.yaml; its `releases` are not used.
+    model. For `senses`, `corpus` is unlabelled text and `annotations` is labelled text. With a sense `model` of the
+    release at hand, only the annotations are learnt. `params` is a file like params.yaml, less its `releases`.
     """
-    from atomsense.encoders.transformer import save_encoder
     from atomsense.params import Params, read_params
+    from atomsense.pipeline.predicting import predictor
 
-    if task not in ("groups", "senses") or (corpus if task == "groups" else previous):
+    if task not in ("groups", "senses") or (corpus or annotations or model if task == "groups" else previous):
         raise InputError(
-            "The task is either groups, which can take a previous release, or senses, which can take a corpus."
+            "The task is either groups, which can take a previous release, "
+            "or senses, which can take a corpus, annotations and a model."
         )
-    if corpus and not Path(corpus).exists():
-        raise InputError(f"{corpus}: no such file or folder.")
-    out, kind = Path(out).resolve(), MODEL_KINDS[GROUPS_MODEL if task == "groups" else SENSES_MODEL]
+    if model and not annotations:
+        raise InputError("A model is only for learning more from annotations. Give those too.")
+    for path in filter(None, (corpus, annotations)):
+        if not Path(path).exists():
+            raise InputError(f"{path}: no such file or folder.")
+    out = Path(out).resolve()
     params = params if isinstance(params, Params) else read_params(Path(params) if params else None)
-    require_replaceable(out, kind)
+    require_replaceable(out, MODEL_KINDS[GROUPS_MODEL if task == "groups" else SENSES_MODEL])
+    if model and annotations:
+        from atomsense.senses.fit import teach
+
+        teach(locate(model, SENSES_MODEL), Path(annotations), out, params.seed)
+        return load(out)
+    predict = predictor(None) if task == "senses" else None
     with scratch_beside(out, "training") as scratch:
-        releases = validate(Path(release), Path(previous) if previous else None, params, scratch)
-        save_encoder(params.encoders.transformer, params.encoders.max_tokens, scratch / "models/encoder")
+        releases = validate(Path(release), Path(previous) if previous else None, params, scratch, predict=predict)
         if task == "groups":
-            assemble(kind, *_train_groups(releases, params, scratch), out)
+            _train_groups(releases, params, scratch, out)
         else:
-            assemble(kind, *_train_senses(releases, str(corpus or params.senses.corpus), params, scratch), out)
+            given = {key: str(path) for key, path in (("corpus", corpus), ("annotations", annotations)) if path}
+            _train_senses(releases, params.model_copy(update={"senses": replace(params.senses, **given)}), scratch, out)
     return load(out)
 
 
 def audit(release: Location, min_confidence: float = AUDIT_CONFIDENCE) -> Any:
     """The concepts of a release whose group is probably wrong, surest first, as a pandas frame."""
-    from atomsense.concepts.model import EditorModel
+    from atomsense.groups.model import GroupModel
 
-    return EditorModel.audit(release, min_confidence)
-
-
-def _train_groups(releases: dict[str, Path], params: "Params", scratch: Path) -> tuple[dict[str, Path], dict[str, Any]]:
-    from atomsense.concepts.training import fit_scorer
-    from atomsense.groups.study import Study
-
-    study = Study(scratch, releases, params.sampling, params.cluster.address)
-    study.prepare_words(params.encoders.words)
-    for name in releases:
-        study.embed(name)
-        study.fit_waterfall(name, params.waterfall)
-        study.fit_network(name, params.network)
-        study.calibrate(name, params.calibration)
-        study.fuse(name)
-    fit_scorer(study, study.newest)
-    return study.parts(study.newest), study.facts(study.newest)
-
-
-def _train_senses(
-    releases: dict[str, Path], corpus: str, params: "Params", scratch: Path
-) -> tuple[dict[str, Path], dict[str, Any]]:
-    from atomsense.opendata.abstracts import corpus_path
-    from atomsense.release.tables import Release
-    from atomsense.senses.study import SenseStudy
-
-    ((name, folder),) = releases.items()
-    study = SenseStudy(scratch)
-    study.build_index(Release(folder), params.senses.preferred_source)
-    study.learn(corpus_path(corpus), params.senses.pagerank, params.seed)
-    return study.parts, study.facts(name, corpus)
+    return GroupModel.audit(release, min_confidence)
 
 
 def validate(
-    release: Path, previous: Path | None, params: "Params", scratch: Path, data_docs: Path | None = None
-) -> dict[str, Path]:
-    """Check a release and its predecessor, ingested into `scratch` if need be. Returns their folders by name."""
+    release: Path,
+    previous: Path | None,
+    params: "Params",
+    scratch: Path,
+    data_docs: Path | None = None,
+    predict: "Predict | None" = None,
+) -> dict[str, "Release"]:
+    """Check a release and its predecessor, ingested into `scratch` if need be. Returns them by name."""
     from atomsense.pipeline.checks.running import enforce, run_suites
     from atomsense.pipeline.checks.suites import release_suites
     from atomsense.release.ingest import ingest
     from atomsense.release.tables import KIND, Release
 
-    folders: dict[str, Path] = {}
+    releases: dict[str, Release] = {}
     earlier = None
     for source in filter(None, (previous, release)):
         name = source.resolve().stem
-        name += "-next" * (name in folders)
+        name += "-next" * (name in releases)
         if kind_of(source) == KIND:
             current = Release(source)
         else:
-            current = ingest(source, scratch / "releases" / name, params.filters, params.seed)
-        enforce(run_suites(release_suites(current, earlier, params.quality), data_docs), source)
-        folders[name], earlier = current.folder, current
-    return folders
+            current = ingest(source, scratch / "releases" / name, params.filters, params.seed, predict)
+        enforce(run_suites(release_suites(current, earlier, params.quality), data_docs, f"Release {name}"), source)
+        releases[name] = earlier = current
+    return releases
+
+
+def _train_groups(releases: dict[str, "Release"], params: "Params", scratch: Path, out: Path) -> None:
+    from atomsense.encoders.transformer import save_encoder
+    from atomsense.groups.embedding import embed_release, prepare_words, uses_transformer
+    from atomsense.groups.fit import Inputs, fit
+    from atomsense.learning.folds import names_without_holdout
+    from atomsense.opendata.abstracts import corpus_path
+
+    settings, pretrained, (first, *_, last) = params.for_groups, params.encoders, [*releases.values()] * 2
+    if settings.baselines or any(uses_transformer(release, settings) for release in releases.values()):
+        save_encoder(pretrained.transformer, pretrained.max_tokens, scratch / "encoder")
+    if settings.baselines:
+        words = corpus_path(pretrained.words)
+        prepare_words(words, first, settings.sampling, scratch / "words", Path(pretrained.words).name)
+    before = None
+    for name, release in releases.items():
+        inputs = Inputs(name, release, scratch, scratch / "embeddings" / name, scratch / "names" / name)
+        earlier, after = (before.release, before.embeddings) if before else (None, None)
+        embed_release(release, earlier, settings, scratch, after, inputs.embeddings, params.cluster.address)
+        names_without_holdout(release, settings.sampling, settings.names).save(inputs.names)
+        fit(inputs, settings, out if release is last else scratch / "model", earlier and (earlier, scratch / "model"))
+        before = inputs
+
+
+def _train_senses(releases: dict[str, "Release"], params: "Params", scratch: Path, out: Path) -> None:
+    from atomsense.encoders.transformer import save_encoder
+    from atomsense.learning.folds import names_of_all
+    from atomsense.opendata.abstracts import corpus_path
+    from atomsense.senses.fit import fit
+
+    ((name, release),) = releases.items()
+    names, transformer, corpus = scratch / "names", scratch / "encoder", corpus_path(params.senses.corpus)
+    save_encoder(params.encoders.transformer, params.encoders.max_tokens, transformer)
+    names_of_all(release, params.names, params.seed).save(names)
+    fit(release, params.senses, out, corpus=corpus, names=names, transformer=transformer, seed=params.seed, name=name)

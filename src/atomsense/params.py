@@ -6,17 +6,16 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
+from atomsense.concepts.settings import SuggestSettings
+from atomsense.encoders.names_settings import NameSettings
 from atomsense.errors import InputError
-from atomsense.groups.evaluation import Slice
-from atomsense.groups.paper.calibration import CalibrationSettings
-from atomsense.groups.paper.settings import NetworkSettings
-from atomsense.groups.paper.waterfall import WaterfallSettings
+from atomsense.groups.paper.settings import CalibrationSettings, NetworkSettings, WaterfallSettings
+from atomsense.groups.settings import FusedSettings, GroupSettings, Slice
 from atomsense.learning.splits import Sampling
-from atomsense.opendata.abstracts import OPEN_MEDLINE
 from atomsense.pipeline.checks.settings import Limits
 from atomsense.pipeline.promotion.settings import Gates
-from atomsense.release.ingest import Filters
-from atomsense.senses.settings import PageRankSettings
+from atomsense.release.settings import Filters
+from atomsense.senses.settings import OPEN_MEDLINE, SenseSettings
 
 NO_RELEASE = "none"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
@@ -29,6 +28,8 @@ class _Section(BaseModel):
 class ReleaseEntry(_Section):
     source: Path
     previous: Name
+    add: tuple[Path, ...] = ()
+    model: str | None = None
 
 
 class EncoderNames(_Section):
@@ -38,19 +39,18 @@ class EncoderNames(_Section):
 
 
 class Tuning(_Section):
-    trials: int = Field(default=6, ge=0)
+    fused_trials: int = Field(default=4, ge=0)
+    suggest_trials: int = Field(default=4, ge=0)
+    trials: int = Field(default=6, ge=0)  # of the paper's network
 
 
 class Cluster(_Section):
     address: str | None = None
 
 
-class Senses(_Section):
-    corpus: str = OPEN_MEDLINE
-    preferred_source: str = "MSH"
-    pagerank: PageRankSettings = PageRankSettings()
-    msh_wsd: str | None = None
-    nlm_wsd: str | None = None
+class Groups(_Section):
+    enabled: bool = True
+    baselines: bool = True
 
 
 class Params(_Section):
@@ -60,19 +60,28 @@ class Params(_Section):
     seed: int = Field(default=0, ge=0, lt=2**31)
     filters: Filters = Filters()
     quality: Limits = Limits()
+    groups: Groups = Groups()
+    names: NameSettings = NameSettings()
+    fused: FusedSettings = FusedSettings()
+    suggest: SuggestSettings = SuggestSettings()
     waterfall: WaterfallSettings = WaterfallSettings()
     network: NetworkSettings = NetworkSettings()
     tuning: Tuning = Tuning()
     calibration: CalibrationSettings = CalibrationSettings()
     slices: dict[Name, Slice] = {}
     studies: tuple[Literal["ablation", "audit"], ...] = ()
-    senses: Senses = Senses()
+    senses: SenseSettings = SenseSettings()
     gates: Gates = Gates()
     cluster: Cluster = Cluster()
 
     @property
     def sampling(self) -> Sampling:
         return Sampling(self.sample, self.seed)
+
+    @property
+    def for_groups(self) -> GroupSettings:
+        sections = self.names, self.fused, self.suggest, self.waterfall, self.network, self.calibration
+        return GroupSettings(self.sampling, self.groups.baselines, *sections)
 
     @property
     def timeline(self) -> list[str]:
@@ -82,6 +91,12 @@ class Params(_Section):
         while names[-1] in following:
             names.append(following.pop(names[-1]))
         return names[1:]
+
+    @model_validator(mode="after")
+    def _some_task_is_on(self) -> Self:
+        if not (self.groups.enabled or self.senses.enabled):
+            raise ValueError("groups.enabled and senses.enabled are both false, which leaves nothing to do")
+        return self
 
     @model_validator(mode="after")
     def _releases_form_one_line(self) -> Self:

@@ -43,5 +43,5 @@ def test_a_sense_model_answers_as_it_did():
 def test_a_release_and_its_embeddings_open(model):
     assert Release(STORED / "release").labelled()["concept"].n_unique() == 244
     assert model.suggest(["bog ferns"], STORED / "release")["candidates"][0][0]["concept"] == "BF2"
-    embedder = Encoders.open(STORED / "groups", STORED / "embeddings").transformer
+    embedder = Encoders(STORED / "groups", STORED / "embeddings").transformer
     assert embedder.missing(pl.Series(["giant oxide", "red acid", "rare fern"])).to_list() == ["red acid"]

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
 
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -39,6 +40,10 @@ def stage(name: str, release: Annotated[str | None, typer.Argument()] = None) ->
 
 
 def main() -> None:
+    # Unwinding removes the temporary copies of the user's text.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except InputError as error:

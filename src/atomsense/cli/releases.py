@@ -52,23 +52,32 @@ def train(
     task: Annotated[Literal["groups", "senses"], Option(help="What the model is for.")] = "groups",
     previous: Annotated[Path | None, Option(help="For groups: the release before, which calibrates it.")] = None,
     corpus: Annotated[Path | None, Option(help="For senses: unlabelled text.", show_default="open abstracts")] = None,
+    annotations: Annotated[Path | None, Option(help="For senses: PubTator, or annotate's corrected table.")] = None,
+    model: Annotated[str | None, Option(help="With annotations: a sense model of the release, to go on from.")] = None,
     params: ParamsFile = None,
 ) -> None:
     """Train a model outside DVC."""
     from atomsense import api
 
-    facts = api.train(release, out, previous, settings(params), task, corpus).manifest
+    facts = api.train(release, out, previous, settings(params), task, corpus, annotations, model).manifest
     if task == "senses":
         return notice(f"Saved {out}, learnt from {facts['mentions']:,} mentions in {facts['documents']:,} documents.")
     figures = dict(facts["validation"])
-    notice(f"Saved {out}, with sample {facts['sample']}. On {figures.pop('atoms'):,} held-out atoms:")
+    notice(f"Saved {out}, with sample {facts['sample']}. On {figures.pop('atoms'):,} withheld atoms:")
     for method, scores in figures.items():
         notice(f"  {method}: accuracy {scores['accuracy']:.1%}, macro-F1 {scores['macro_f1']:.3f}")
 
 
-def init(folder: Annotated[Path, Argument(help="Where to make it.")]) -> None:
+def init(
+    folder: Annotated[Path, Argument(help="Where to make it.")],
+    upgrade: Annotated[bool, Option("--upgrade", help="Give an existing project this version's stages.")] = False,
+) -> None:
     """Make a DVC project that is ready for `dvc repro`."""
-    from atomsense.pipeline.scaffold import create_project
+    from atomsense.pipeline.scaffold import create_project, upgrade_project
 
+    if upgrade:
+        upgrade_project(folder)
+        return notice(f"Upgraded {folder}. Run `dvc repro` there.")
     create_project(folder)
     notice(f"Made {folder}. List your releases in its params.yaml, or keep the open ones, and run `dvc repro` there.")
+    notice("`dvc exp run` needs a commit first: git add --all && git commit --message 'Start the project'")

@@ -1,157 +1,177 @@
 """The concepts that a term might belong to, with the evidence for each."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from rapidfuzz import distance
-from rapidfuzz.process import cpdist
 
-from atomsense.concepts.catalogue import Catalogue
-from atomsense.concepts.strings import words
+from atomsense.concepts.index import ConceptIndex
+from atomsense.concepts.matches import MATCH, Matches
 from atomsense.learning.pools import Pools
-from atomsense.learning.ranker import Features
-from atomsense.release.semantic_types import GROUPS
+from atomsense.runtime.compiling import compiled
+from atomsense.text.hashing import Places
 
-MOST, LONGEST, MOST_ATOMS = 16, 200, 100  # candidates, characters compared, and atoms read of a concept
-LIKENESS = {
-    "ratio": distance.Indel.normalized_similarity,
-    "prefix": distance.Prefix.normalized_similarity,
-    "suffix": distance.Postfix.normalized_similarity,
-}
-# How a term's own name relates to a concept. Each is also pooled, as the best and the mean over its synonyms.
-OWN = ("normalised", "exact", "folded", "cosine", "votes", *LIKENESS, "covered", "covering", "numbers", "initials")
-GROUP_FEATURES = ("group_chance", "group_odds")
-FEATURES = (
-    *("synonym", "has_source_concept"),
-    *(f"{name}{suffix}" for name in OWN for suffix in ("", "_best", "_mean")),
-    *("size", "same_source", "rival", "its_sharing", "sharing", "known_source", "synonyms", "words", "characters"),
-    *GROUP_FEATURES,
+MOST, MOST_ATOMS, POOLS_AT_ONCE = 12, 200, 1_000  # candidates of a term, and atoms read of a concept
+OWN = (*MATCH, "votes", "phrases_cosine")
+# Taken over a term's source synonyms too, as the best and the mean.
+POOLED = (
+    *("source_concept", "letters", "words", "preferred_name", "cosine"),
+    *("nearly_covered", "its_nearly_covered", "numbers", "ratio"),
 )
+KINDS = ("CHEM", "GENE", "LIVB", "DISO")  # how far apart two names of one concept may be depends on its group
+OF_CONCEPTS = ("size", "same_source", "rival", "its_sharing", *KINDS)
+OF_TERMS = (
+    "has_source_concept",
+    "known_source",
+    "sharing",
+    "synonyms",
+    "phrases",
+    "length",
+    "word_count",
+    "vocabulary",
+)
+FEATURES = (*OWN, *(f"{name}_{how}" for how in ("best", "mean") for name in POOLED), *OF_CONCEPTS, *OF_TERMS)
+PROMISE = {"source_concept": 4, "known": 2, "letters": 1, "words": 1, "slip": 0.5, "cosine": 1, "nearly_covered": 0.1}
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """`table` has a row for each term's `row` and candidate's `place`, with the concept and the `FEATURES`."""
+    """Arrays of terms by candidates. Where a term has fewer, the concept is -1 and the features are NaN."""
 
-    table: pl.DataFrame
-    terms: int
+    concepts: Places
+    atoms: Places  # the one that matched best
+    features: NDArray[np.float32]
+    known: NDArray[np.float32]  # the odds of each concept that has the term's very name
 
     @classmethod
-    def find(cls, terms: pl.DataFrame, pools: Pools, chances: NDArray[np.float64], catalogue: Catalogue) -> Self:
-        """`chances` is each term's probability of each group."""
-        own = _compared(_hits(terms, catalogue), terms, catalogue).with_columns(
-            pool=pl.lit(pl.Series(pools.numbers)).gather("row"), synonyms=pl.lit(pl.Series(pools.sizes)).gather("row")
-        )
-        pooled = own.group_by("pool", "number").agg(
-            pl.max("synonym"),
-            pl.col(OWN).max().name.suffix("_best"),
-            # Whole numbers add up to the same sum in any order.
-            *(
-                ((pl.col(name) * 1e4).cast(pl.Int64).sum() / 1e4 / pl.first("synonyms")).alias(f"{name}_mean")
-                for name in OWN
-            ),
-        )
-        promise = 4 * pl.col("synonym") + pl.col("normalised_best") + pl.col("cosine_best") + pl.col("normalised_mean")
-        ranked = pooled.sort(promise, "number", descending=[True, False]).with_columns(
-            place=pl.int_range(pl.len()).over("pool")
-        )
-        members = pl.DataFrame({"row": np.arange(len(terms)), "pool": pools.numbers, "synonyms": np.log(pools.sizes)})
-        table = members.join(ranked.filter(pl.col("place") < MOST), on="pool").join(
-            own.select("row", "number", *OWN, "nearest"), on=["row", "number"], how="left"
-        )
-        table = _described(table.with_columns(pl.col(OWN).fill_null(0)).sort("row", "place"), terms, catalogue)
-        groups = table["group"].cast(pl.Enum(GROUPS)).to_physical()
-        chance = np.where(groups.is_null(), 1 / len(GROUPS), chances[table["row"], groups.fill_null(0)])
-        return cls(table.with_columns(group_chance=chance, group_odds=np.log(chance + 1e-4)), len(terms))
+    def find(cls, terms: pl.DataFrame, pools: Pools, index: ConceptIndex) -> Self:
+        size = max(len(index.concepts), 1)
+        matches = Matches.find(terms, index)
+        pairs, own, atoms = _by_concept(matches, index, size)
+        rows, concepts = np.divmod(pairs, size)
+        known = own[:, OWN.index("known")].copy()
+        own[:, OWN.index("known")] = known > 0
 
-    def features(self) -> Features:
-        return self.spread(self.table.select(pl.col(FEATURES).cast(pl.Float32)).to_numpy(), np.nan)
+        promise = sum(weight * own[:, OWN.index(name)] for name, weight in PROMISE.items()) + np.log1p(known) / 10
+        pooled, order, starts = _grouped(pools.numbers[rows] * size + concepts, promise)
+        # Halves add up to the same sum in any order.
+        values = own[:, [OWN.index(name) for name in POOLED]].astype(np.float16).astype(np.float64)[order]
+        best, sums = np.maximum.reduceat(values, starts), np.add.reduceat(values, starts)
+        places = _shortlists(pooled // size, promise[order[starts]] + sums[:, POOLED.index("cosine")] / 50, pools)
 
-    def spread(self, values: NDArray[np.generic], padding: float) -> NDArray[np.generic]:
-        """Values for the rows of `table`, as terms by candidates."""
-        grid = np.full((self.terms, MOST, *values.shape[1:]), padding, values.dtype)
-        grid[self.table["row"], self.table["place"]] = values
-        return grid
+        term, place = np.nonzero(places >= 0)
+        chosen = places[term, place]
+        concept = pooled[chosen] % size
+        at = pairs.searchsorted(term * size + concept).clip(0, len(pairs) - 1)
+        is_own = pairs[at] == term * size + concept
+        of_terms, sources = _of_terms(terms, pools, matches.sizes, index)
+        parts = own[at] * is_own[:, None], best[chosen], sums[chosen] / pools.sizes[term, None]
+        features = np.hstack([*parts, _of_concepts(concept, sources[term], index), of_terms[term]], dtype=np.float32)
+        # A source that has this concept under another id holds the term to be another one.
+        features[:, FEATURES.index("rival")] *= of_terms[term, 0] * (1 - best[chosen, 0])
+
+        def spread(values: NDArray[Any], padding: float) -> NDArray[Any]:
+            grid = np.full((len(terms), MOST, *values.shape[1:]), padding, values.dtype)
+            grid[term, place] = values
+            return grid
+
+        nearest = atoms[np.where(is_own, at, order[starts][chosen])]
+        return cls(spread(concept, -1), spread(nearest, -1), spread(features, np.nan), spread(known[at] * is_own, 0))
+
+    def __getitem__(self, name: str) -> NDArray[np.float32]:
+        return np.nan_to_num(self.features[..., FEATURES.index(name)])
+
+    def among(self, wanted: pl.Series, index: ConceptIndex) -> NDArray[np.bool_]:
+        """Which candidates are in their term's list of concept ids."""
+        term, place = np.nonzero(self.concepts >= 0)
+        pairs = pl.DataFrame({"ids": wanted.gather(term), "id": index.concepts["concept"][self.concepts[term, place]]})
+        found = np.zeros(self.concepts.shape, bool)
+        found[term, place] = pairs.select(pl.col("ids").list.contains(pl.col("id"))).to_series().to_numpy()
+        return found
 
 
-def _hits(terms: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
-    """Each atom that a term finds, and how."""
-    keyed = [catalogue.matches(key, terms).with_columns(pl.lit(1.0).alias(key)) for key in ("synonym", "normalised")]
-    hits = pl.concat([*keyed, catalogue.neighbours(terms["name"])], how="diagonal").fill_null(0)
-    return hits.group_by("row", "atom").max().with_columns(pl.col("cosine").cast(pl.Float64).round(4))
+def in_pieces(work: Callable[[pl.DataFrame, Pools], pl.DataFrame], terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+    """A row for each term, from pieces that fit the processor's cache and run side by side."""
+    pieces = pools.numbers // POOLS_AT_ONCE
+    if not pieces.any():
+        return work(terms, pools)
+    order = pieces.argsort(kind="stable")
+    rows = np.split(order, np.bincount(pieces).cumsum()[:-1])
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as threads:
+        return pl.concat(threads.map(lambda part: work(terms[part], pools.within(part)), rows))[order.argsort()]
 
 
-def _compared(hits: pl.DataFrame, terms: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
-    """For each term and concept, the best of each likeness over the atoms found."""
-    distinct = hits["atom"].unique().sort()
-    atoms = catalogue.atoms(distinct)
-    places = distinct.search_sorted(hits["atom"])
-    ours, theirs = _spellings(terms["name"])[hits["row"]], _spellings(atoms["name"])[places]
-    texts = ours["text"].to_list(), theirs["text"].to_list()
-    common = ours["words"].list.set_intersection(theirs["words"]).list.len()
-    hits = hits.with_columns(
-        **{name: cpdist(*texts, scorer=scorer, dtype=np.float64, workers=-1) for name, scorer in LIKENESS.items()},
-        number=atoms["number"].gather(places),
-        nearest=theirs["name"],
-        exact=ours["name"] == theirs["name"],
-        folded=ours["folded"] == theirs["folded"],
-        covered=common / ours["words"].list.len().clip(1),
-        covering=common / theirs["words"].list.len().clip(1),
-        numbers=ours["numbers"] == theirs["numbers"],
-        initials=(ours["initials"] == theirs["text"]) | (ours["text"] == theirs["initials"]),
+def _grouped(keys: Places, merit: NDArray[Any]) -> tuple[Places, Places, Places]:
+    """The distinct keys, an order that puts the rows of each together with the best first, and where each begins."""
+    order = np.lexsort((-merit, keys))
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return keys[order[starts]], order, starts
+
+
+def _by_concept(matches: Matches, index: ConceptIndex, size: int) -> tuple[Places, NDArray[np.float32], Places]:
+    """Each distinct pair of a term and a concept, the best of each likeness over its atoms, and the best atom."""
+    concepts = index.array("number")[matches.atoms]
+    merit = np.log1p(matches["known"]) + matches["letters"] + matches["words"] + matches["slip"] + matches["cosine"]
+    pairs, order, starts = _grouped(matches.terms * size + concepts, merit)
+    best = np.maximum.reduceat(matches.values[order], starts)
+    # How well the concept suits all of the term's phrases, and not just one.
+    _, by_phrase, firsts = _grouped(matches.phrases * size + concepts, matches["cosine"])
+    top = by_phrase[firsts]
+    sums = np.bincount(
+        pairs.searchsorted(matches.terms[top] * size + concepts[top]), matches["cosine"][top], len(pairs)
     )
-    best_first = hits.sort("normalised", "cosine", "atom", descending=[True, True, False])
-    return best_first.group_by("row", "number").agg(
-        pl.col("synonym", *(name for name in OWN if name != "votes")).max().cast(pl.Float64),
-        pl.first("nearest"),
-        votes=pl.len().log(),
-    )
+    votes = np.log(np.diff(starts, append=len(order)))
+    own = np.column_stack([best, votes, sums / matches.sizes[pairs // size, 0]]).astype(np.float32)
+    return pairs, own, matches.atoms[order[starts]]
 
 
-def _spellings(names: pl.Series) -> pl.DataFrame:
-    text = words(names.str.head(LONGEST))
-    split = text.str.split(" ")
-    return pl.DataFrame(
-        {
-            "name": names,
-            "folded": names.str.to_lowercase(),
-            "text": text,
-            "words": split.list.eval(pl.element().hash()).list.unique(),
-            "numbers": names.str.replace_all(r"\D+", ""),
-            "initials": split.list.eval(pl.element().str.head(1)).list.join(""),
-        }
-    )
+def _shortlists(owners: Places, promise: NDArray[Any], pools: Pools) -> Places:
+    """For each term, the rows of its pool's most promising concepts."""
+    _, order, starts = _grouped(owners, promise)
+    ranks = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+    lists = np.full((pools.numbers.max(initial=-1) + 1, MOST), -1)
+    lists[owners[order[ranks < MOST]], ranks[ranks < MOST]] = order[ranks < MOST]
+    return lists[pools.numbers]
 
 
-def _described(table: pl.DataFrame, terms: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
-    """Add what is known of each concept and of each term."""
-    numbers = table["number"].unique().sort()
-    concepts = catalogue.concepts(numbers).with_columns(numbers)
-    members = concepts.select(atom=pl.int_ranges("first", pl.col("first") + pl.col("size").clip(0, MOST_ATOMS)))
-    atoms = catalogue.atoms(catalogue.visible(members.explode("atom"))["atom"])
-    sharing = pl.col("source").replace_strict(catalogue.sharing, default=None, return_dtype=pl.Float64)
-    sizes = atoms.group_by("number").agg(size=pl.len().log(), its_sharing=sharing.max())
-    sources = atoms.group_by("number", "source").agg(same_source=True, rival=pl.col("has_source_concept").any())
-    of_terms = terms.select(
-        "source",
-        has_source_concept=pl.col("source_concept").is_not_null(),
-        sharing=sharing,
-        known_source=sharing.is_not_null(),
-        words=(pl.col("name").str.count_matches(" ", literal=True) + 1).log(),
-        characters=pl.col("name").str.len_chars().log(),
-    )
-    described = (
-        table.hstack(of_terms[table["row"]])
-        .join(concepts.drop("first", "size"), on="number", maintain_order="left")
-        .join(sizes, on="number", how="left", maintain_order="left")
-        .join(sources, on=["number", "source"], how="left", maintain_order="left")
-    )
-    return described.with_columns(
-        pl.col("size", "sharing", "its_sharing").fill_null(0),
-        pl.col("same_source").fill_null(False),
-        # The term's own source has this concept under another id, and so holds it to be another one.
-        rival=pl.col("rival").fill_null(False) & pl.col("has_source_concept") & (pl.col("synonym") == 0),
-    )
+def _of_terms(terms: pl.DataFrame, pools: Pools, sizes: Places, index: ConceptIndex) -> tuple[NDArray[Any], Places]:
+    sources = index.source_numbers(terms["source"].to_list())
+    sharing = np.array([*index.sharing.values(), 0])[sources]
+    columns = terms["source_concept"].is_not_null().to_numpy(), sources >= 0, sharing, np.log(pools.sizes)
+    return np.column_stack([*columns, np.log1p(sizes), np.full(len(terms), np.log(index.size + 1) / 5)]), sources
+
+
+def _of_concepts(concepts: Places, sources: Places, index: ConceptIndex) -> NDArray[Any]:
+    found = index.concepts[concepts]
+    atoms = index.array("number"), index.array("source"), index.array("has_source_concept"), index.hidden
+    described = _described(found["first"].to_numpy(), sources, np.array([*index.sharing.values(), 0.0]), *atoms)
+    return np.column_stack([described, *(found["group"].eq_missing(kind).to_numpy() for kind in KINDS)])
+
+
+@compiled
+def _described(
+    firsts: NDArray[np.uint32],
+    own_sources: Places,
+    sharing: NDArray[np.float64],
+    concepts: NDArray[np.int32],
+    sources: NDArray[np.int32],
+    has_source_concept: NDArray[np.uint8],
+    hidden: NDArray[np.bool_],
+) -> NDArray[np.float32]:
+    found = np.zeros((len(firsts), 4), np.float32)
+    for row, first in enumerate(firsts):
+        for atom in range(first, min(first + MOST_ATOMS, len(concepts))):
+            if concepts[atom] != concepts[first]:
+                break
+            if not (len(hidden) and hidden[atom]):
+                own = sources[atom] == own_sources[row]
+                found[row, 0] += 1
+                found[row, 1] = max(found[row, 1], own)
+                found[row, 2] = max(found[row, 2], own * has_source_concept[atom])
+                found[row, 3] = max(found[row, 3], sharing[sources[atom]])
+        found[row, 0] = np.log1p(found[row, 0])
+    return found

@@ -1,56 +1,82 @@
 """Which concept each new atom really joined, and how well each method tells."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from atomsense.concepts.candidates import Candidates
-from atomsense.concepts.catalogue import Catalogue
-from atomsense.concepts.scorer import METHODS, SUGGEST, UNGROUPED, Scorer
+from atomsense.concepts.answers import LISTED
+from atomsense.concepts.candidates import Candidates, in_pieces
+from atomsense.concepts.excerpts import Excerpts
+from atomsense.concepts.index import COLUMNS, ConceptIndex
+from atomsense.concepts.model import ConceptModel
 from atomsense.learning.metrics import calibration_error
 from atomsense.learning.pools import Pools
+from atomsense.learning.splits import withheld
 from atomsense.release.tables import Release
+from atomsense.text.draws import draw
+
+METHODS = SUGGEST, EDITORS, NEAREST = "suggest", "synonymy and normalised match", "nearest neighbour"
+WITHHELD_CASES = 3_000
 
 
-def with_earlier_concepts(atoms: pl.DataFrame, release: Release, earlier: Release) -> pl.DataFrame:
-    """Add `earlier`: the ids that an atom's concept had before, which is none if it is new. Concepts merge."""
-    now = release.all_auis().join(atoms.lazy().select("concept"), on="concept", how="semi")
-    before = earlier.all_auis().rename({"concept": "earlier"})
-    by_atom = now.join(before, on="aui").select("concept", "earlier")
-    by_id = before.select("earlier", concept="earlier").join(now, on="concept", how="semi").select("concept", "earlier")
-    known = pl.concat([by_atom, by_id]).unique().sort("earlier").group_by("concept").agg("earlier").collect()
-    return atoms.join(known, on="concept", how="left", maintain_order="left").with_columns(
-        pl.col("earlier").fill_null([])
+def outcomes(model: ConceptModel, atoms: pl.DataFrame, release: Release) -> pl.DataFrame:
+    """For tidy atoms that are new to `release` and have `earlier`, a row for each with each method's `answer` (null
+    for a new concept), its `confidence`, whether it is `right`, and the `rank` of the right concept."""
+    return _outcomes(model, atoms, ConceptIndex.of(release, model.encoder))
+
+
+def withheld_cases(release: Release) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Bare names of concepts that no model learns from, and a small vocabulary that has about half of those."""
+    atoms = release.atoms().select(COLUMNS).drop_nulls("name").collect()
+    terms = atoms.filter(withheld(atoms["concept"]))
+    terms = terms.sort(draw(terms["aui"], 0, "cases")).unique("concept", keep="first", maintain_order=True)
+    terms = terms.sort(draw(terms["concept"], 0, "cases") * pl.len().over("group") ** 0.6).head(WITHHELD_CASES)
+    return Excerpts(atoms).draw(terms, np.random.default_rng(0))
+
+
+def answers(model: ConceptModel, terms: pl.DataFrame, vocabulary: pl.DataFrame) -> pl.DataFrame:
+    """The `withheld_cases`, with `answer`, `confidence` and `right`."""
+    found = _outcomes(model, terms, ConceptIndex.build(vocabulary, model.encoder)).filter(method=SUGGEST)
+    return terms.hstack(found.select("answer", "confidence", "right"))
+
+
+def _outcomes(model: ConceptModel, atoms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
+    found = in_pieces(partial(_judged, model, index), atoms, Pools.of(atoms))
+    cases = atoms.select("aui", "name", "source", "earlier", new=pl.col("earlier").list.len() == 0)
+    return pl.concat(cases.hstack(found[name].struct.unnest()).with_columns(method=pl.lit(name)) for name in METHODS)
+
+
+def _judged(model: ConceptModel, index: ConceptIndex, atoms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+    candidates = Candidates.find(atoms, pools, index)
+    right, new = candidates.among(atoms["earlier"], index), atoms["earlier"].list.len().to_numpy() == 0
+    probabilities = model.probabilities(atoms, candidates, always_match=False)
+    # Of several matches, an editor would take the closest.
+    closeness = candidates["whole_words"] * (1 + candidates["known"] + candidates["size"] / 10)
+
+    def judged(scores: NDArray[Any], of_new: Any) -> pl.Series:
+        order = np.argsort(-scores, axis=1, kind="stable")[:, :LISTED]
+        ranked = np.take_along_axis(right & (scores > 0), order, 1)
+        accepted = (scores.max(1) >= of_new) & (scores.max(1) > 0)
+        chosen = pl.Series(candidates.concepts[np.arange(len(order)), order[:, 0]])
+        chosen = chosen.scatter(np.flatnonzero(~accepted), None)
+        columns = {
+            "answer": pl.select(pl.lit(index.concepts["concept"]).gather(chosen)).to_series(),
+            "confidence": np.maximum(scores.max(1), of_new).astype(float),
+            "rank": pl.Series(ranked.argmax(1) + 1).scatter(np.flatnonzero(~ranked.any(1)), None),
+            "right": np.where(accepted, ranked[:, 0], new),
+        }
+        return pl.DataFrame(columns).to_struct()
+
+    return pl.DataFrame(
+        {
+            SUGGEST: judged(probabilities, 1 - probabilities.sum(1)),
+            EDITORS: judged(4 * candidates["source_concept_best"] + closeness, 0.5),
+            NEAREST: judged(candidates["whole_cosine"], model.manifest["threshold"]),
+        }
     )
-
-
-def candidates_of(atoms: pl.DataFrame, catalogue: Catalogue) -> Iterator[tuple[pl.DataFrame, Candidates]]:
-    """For atoms that have the `chances` of the groups, a chunk at a time."""
-    pools = Pools.of(atoms)
-    for rows in pools.chunks():
-        part = atoms[rows]
-        yield part, Candidates.find(part, pools.within(rows), part["chances"].to_numpy(), catalogue)
-
-
-def outcomes(atoms: pl.DataFrame, catalogue: Catalogue, scorer: Scorer) -> pl.DataFrame:
-    """A row for each atom and method. `rank` is that of the right concept among the candidates."""
-    found = []
-    for part, candidates in candidates_of(atoms, catalogue):
-        cases = part.select("aui", "name", "source", "earlier").with_row_index("row")
-        for method in METHODS:
-            answers = cases.hstack(scorer.answers(candidates, method))
-            listed = answers.select("row", "earlier", "ranking").explode("ranking")
-            ranked = listed.with_columns(rank=pl.int_range(1, pl.len() + 1).over("row"))
-            ranks = (
-                ranked.filter(pl.col("earlier").list.contains(pl.col("ranking"))).group_by("row").agg(pl.min("rank"))
-            )
-            found.append(
-                answers.join(ranks, on="row", how="left", maintain_order="left").with_columns(method=pl.lit(method))
-            )
-    new = pl.col("earlier").list.len() == 0
-    right = pl.when(pl.col("answer").is_null()).then(new).otherwise(pl.col("earlier").list.contains(pl.col("answer")))
-    return pl.concat(found).drop("row", "ranking").with_columns(new=new, right=right)
 
 
 def summarise(found: pl.DataFrame) -> list[dict[str, Any]]:
@@ -67,6 +93,6 @@ def summarise(found: pl.DataFrame) -> list[dict[str, Any]]:
             new_precision=pl.col("new").filter(called_new).mean(),
             new_recall=called_new.filter(pl.col("new")).mean(),
         )
-        error = calibration_error(own["confidence"], own["right"]) if method in (SUGGEST, UNGROUPED) else None
+        error = calibration_error(own["confidence"], own["right"]) if method == SUGGEST else None
         rows.append({"method": method, **figures.row(0, named=True), "calibration_error": error})
     return rows

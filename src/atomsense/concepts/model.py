@@ -1,81 +1,59 @@
-"""A semantic-group model with the rest of an editor's verbs."""
+"""Choose among a term's candidates, or choose none."""
 
-from functools import cached_property
-from os import PathLike
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from atomsense.groups.answering import Answerer, answered
-from atomsense.groups.methods import AUDIT_CONFIDENCE, MIN_CONFIDENCE, Method
-from atomsense.groups.model import COLUMNS, GroupModel
+from atomsense.concepts.answers import described
+from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces
+from atomsense.concepts.index import ConceptIndex
+from atomsense.concepts.matches import DECIDED
+from atomsense.encoders.names import NameEncoder
 from atomsense.learning.pools import Pools
-from atomsense.release.opening import opened
+from atomsense.learning.ranker import Ranker
 from atomsense.release.tables import Release
+from atomsense.runtime.storage import read_manifest
 
-if TYPE_CHECKING:
-    from atomsense.concepts.catalogue import Catalogue
-    from atomsense.concepts.scorer import Scorer
+KIND = "concept model"
+KEPT_OPEN = 4  # indexes
+
+Suggester = Callable[[pl.DataFrame, Pools], pl.DataFrame]
 
 
-class EditorModel(GroupModel):
+class ConceptModel:
+    def __init__(self, folder: Path, encoder: NameEncoder) -> None:
+        self.manifest, self.encoder = read_manifest(folder, KIND), encoder
+        self._same, self._closest = (Ranker.open(folder / f"{name}.safetensors") for name in ("same", "closest"))
+        self._indexes: dict[tuple[str, tuple[str, ...], bool], ConceptIndex] = {}
+
+    def suggester(self, release: Release, sources: Sequence[str] = (), always_match: bool = False) -> Suggester:
+        """A function from tidy terms and their pools to `suggested_concept`, `suggested_name`, `suggested_code`,
+        `concept_confidence` and `candidates`. The concept is null where the term seems to be a new one."""
+        key = release.digest, tuple(sources), always_match
+        index = self._indexes.get(key) or ConceptIndex.of(release, self.encoder).within(sources, not always_match)
+        self._indexes = dict(list(self._indexes.items())[1 - KEPT_OPEN :]) | {key: index}
+        return partial(in_pieces, partial(self.suggest, index=index, always_match=always_match))
+
     def suggest(
-        self,
-        terms: Any,
-        release: str | PathLike[str],
-        min_confidence: float = MIN_CONFIDENCE,
-        column: str | None = None,
-    ) -> Any:
-        """Add what `predict` does, and `suggested_concept`, `suggested_name`, `concept_confidence` and `candidates`.
+        self, terms: pl.DataFrame, pools: Pools, index: ConceptIndex, always_match: bool = False
+    ) -> pl.DataFrame:
+        candidates = Candidates.find(terms, pools, index)
+        probabilities = self.probabilities(terms, candidates, always_match)
+        return described(candidates, probabilities, index, always_match, self._same.ceiling)
 
-        The concept is one of `release`, an ingested folder or RRF, and is null if the term seems to be a new one.
-        """
-        with opened(Path(release)) as existing:
-            return answered(terms, self.suggester(existing, min_confidence), column)
-
-    def suggester(self, release: Release, min_confidence: float) -> Answerer:
-        from atomsense.concepts.candidates import Candidates
-
-        catalogue = self.catalogue(release)
-
-        def answer(terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
-            groups = self._decided(Method.FUSED, min_confidence, terms, pools)
-            found = self.scorer.suggestions(Candidates.find(terms, pools, groups["chances"].to_numpy(), catalogue))
-            in_doubt = pl.col("needs_review") | (pl.col("concept_confidence") < min_confidence)
-            return groups.select(COLUMNS).hstack(found).with_columns(needs_review=in_doubt)
-
-        return answer
-
-    def concept_outcomes(self, atoms: pl.DataFrame, release: Release, earlier: Release) -> pl.DataFrame:
-        """How `suggest` and its baselines do on new atoms of `release` that have the `chances` of the groups."""
-        from atomsense.concepts.evaluation import outcomes, with_earlier_concepts
-
-        return outcomes(with_earlier_concepts(atoms, release, earlier), self.catalogue(earlier), self.scorer)
-
-    @staticmethod
-    def audit(release: str | PathLike[str], min_confidence: float = AUDIT_CONFIDENCE) -> Any:
-        """The concepts of a release whose group is probably wrong, surest first. No trained model takes part."""
-        from atomsense.groups.audit import audit
-
-        with opened(Path(release)) as existing:
-            return audit(existing, min_confidence, seed=0).to_pandas()
-
-    @cached_property
-    def scorer(self) -> "Scorer":
-        from atomsense.concepts.scorer import Scorer
-
-        self._fused()
-        return Scorer.open(self.folder / "scorer")
-
-    def catalogue(self, release: Release) -> "Catalogue":
-        from atomsense.concepts.catalogue import Catalogue
-
-        return Catalogue.of(release, self.encoders.transformer if self.scorer.by_transformer else None)
-
-
-def with_readable_candidates(answers: pl.DataFrame, most: int) -> pl.DataFrame:
-    """The first few `candidates` as lines of text."""
-    concept, name, confidence, reason = map(pl.element().struct.field, ("concept", "name", "confidence", "reason"))
-    line = pl.format("{} {} ({}): {}", concept, name, confidence.round(2), reason)
-    return answers.with_columns(pl.col("candidates").list.head(most).list.eval(line).list.join("\n"))
+    def probabilities(self, terms: pl.DataFrame, candidates: Candidates, always_match: bool) -> NDArray[np.float64]:
+        """A name that the vocabulary has means that concept, unless the term comes from a source which may say
+        otherwise. A curator's decision stands in any case. The ranker judges the rest."""
+        homonymous = np.array([source in self.manifest["homonymous"] for source in terms["source"]], bool)
+        candidates.features[..., FEATURES.index("repeated")] *= homonymous[:, None]
+        known = candidates.known.astype(float)
+        typed = terms["source_concept"].is_null().to_numpy() & ~homonymous
+        ruled = (known.any(1) & typed) | (known >= DECIDED).any(1)
+        probabilities = known / known.sum(1, keepdims=True).clip(1) * self._same.ceiling
+        ranker = self._closest if always_match else self._same
+        probabilities[~ruled] = ranker.probabilities(candidates.features[~ruled])
+        return np.asarray(probabilities)

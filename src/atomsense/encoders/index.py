@@ -5,7 +5,7 @@ A large index is an inverted file: its vectors lie in cells, and a query reads t
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,7 +45,7 @@ class VectorIndex:
             for rows in np.array_split(np.arange(size), size // ROWS_AT_ONCE + 1):
                 codes[rows] = _quantised(vectors(rows))
                 advance(len(rows))
-        return cls._in_cells(codes, 1 if size <= EXACT_UP_TO else int(3 * size**0.5))
+        return cls._in_cells(codes, _cells_for(size))
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -55,6 +55,15 @@ class VectorIndex:
         folder.mkdir(parents=True, exist_ok=True)
         for part in fields(self):
             np.save(folder / f"{part.name}.npy", getattr(self, part.name))
+
+    def renumbered(self, numbers: NDArray[np.integer]) -> Self:
+        """The same index, answering with `numbers[row]` in place of each row."""
+        return replace(self, rows=numbers[self.rows].astype(np.int32))
+
+    def without(self, hidden: NDArray[np.bool_]) -> Self:
+        """An index of the other rows. Where most are hidden, it finds far more than `nearest` does by skipping them."""
+        kept = np.flatnonzero(~hidden[self.rows])
+        return self._in_cells(self.codes[kept], _cells_for(len(kept))).renumbered(self.rows[kept])
 
     def nearest(
         self, vectors: NDArray[Any], count: int, hidden: NDArray[np.bool_] | None = None, cells: int = PROBED_CELLS
@@ -87,6 +96,10 @@ class VectorIndex:
     def _cells_of(cls, codes: Codes, centres: Codes) -> Rows:
         index = cls._in_cells(centres, 1 if len(centres) <= CENTRES_EXACT_UP_TO else int(2 * len(centres) ** 0.5))
         return np.ascontiguousarray(index._search(codes, 1, None, PROBED_FOR_CELL)[1][:, 0].clip(0))
+
+
+def _cells_for(size: int) -> int:
+    return 1 if size <= EXACT_UP_TO else int(3 * size**0.5)
 
 
 def _quantised(vectors: NDArray[Any]) -> Codes:

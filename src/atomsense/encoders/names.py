@@ -55,11 +55,15 @@ class NameEncoder:
 
     def encode_wordings(self, texts: Sequence[str] | pl.Series) -> Vectors:
         """The same, for those who have the names' `wording` already."""
-        vectors = np.empty((len(texts), self.width), np.float32)
+        return self.weigh(texts)[0]
+
+    def weigh(self, texts: Sequence[str] | pl.Series) -> tuple[Vectors, NDArray[np.float32]]:
+        """Also each vector's length before it was made 1, which for a word is how much it counts in a name."""
+        vectors, lengths = np.empty((len(texts), self.width), np.float32), np.empty(len(texts), np.float32)
         for start in range(0, len(texts), NAMES_AT_ONCE):
-            found = bags(texts[start : start + NAMES_AT_ONCE], len(self.table))
-            vectors[start : start + NAMES_AT_ONCE] = unit_sums(self.table, *found)[0]
-        return vectors
+            part = slice(start, start + NAMES_AT_ONCE)
+            vectors[part], lengths[part] = unit_sums(self.table, *bags(texts[part], len(self.table)))
+        return vectors, lengths
 
 
 def bags(texts: Iterable[str], rows: int) -> Bags:

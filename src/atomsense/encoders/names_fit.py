@@ -17,7 +17,7 @@ BATCH, RUN = 512, 8  # pairs in a step, and of those that come together because 
 ROWS_PER_ATOM, PAIRS_PER_ATOM, LARGE_RELEASE = 16, 8, 2_000_000
 FEWEST_STEPS = 100
 MISTYPED, COUNTED_NAMES, LOGGED_STEPS = 0.1, 100_000, 20
-GROUP_POWER, SIZE_POWER, IDF_POWER, START = 0.5, 1.0, 1.0, 1.0
+FIRST_SQUARES = 10.0  # Adagrad's start, which keeps a rare feature's first step small
 
 Log = Callable[[int, dict[str, float]], None]
 
@@ -29,7 +29,7 @@ def fit_names(atoms: pl.DataFrame, settings: NameSettings, seed: int, log: Log |
     rows = int(min(max(ROWS_PER_ATOM * len(atoms), 4096), settings.most_rows * growth))
     pairs = _synonym_pairs(atoms, int(min(PAIRS_PER_ATOM * len(atoms), settings.pairs * growth)), rng)
     table = _initial(atoms["name"], rows, settings.width, rng)
-    squares = np.full(rows, START, np.float32)
+    squares = np.full(rows, FIRST_SQUARES, np.float32)
     with progress("Training the name encoder", len(pairs)) as advance:
         for step, batch in enumerate(_batches(pairs, rng)):
             found = bags(pl.concat([batch["one"], batch["other"]]), rows)
@@ -59,7 +59,7 @@ def contrast(vectors: Vectors, concepts: NDArray[np.integer], temperature: float
 
 
 def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -> pl.DataFrame:
-    """Two wordings of one concept in each row. Small groups get more than their share, since users' terms do."""
+    """Two wordings of one concept in each row. Small groups and concepts get more than their share."""
     names = atoms.select("concept", "name", pl.col("group").cast(pl.String).fill_null("")).drop_nulls()
     names = names.filter(pl.len().over("concept") > 1).sort("concept", "name")
     names = names.with_columns(wordings(names["name"]), pl.col("concept").rle_id(), pl.col("group").rank("dense"))
@@ -71,7 +71,7 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
     places = names.select(
         first=pl.int_range(pl.len()) - pl.int_range(pl.len()).over("concept"),
         size=pl.len().over("concept").cast(pl.Int64),
-        weight=pl.len().over("group") ** -GROUP_POWER * pl.len().over("concept") ** (SIZE_POWER - 1),
+        weight=(pl.len().over("group").cast(pl.Float64) * pl.len().over("concept")) ** -0.5,
     )
     first, size, weight = (column.to_numpy() for column in places)
     one = rng.choice(len(names), wanted, p=weight / weight.sum())
@@ -109,7 +109,7 @@ def _initial(names: pl.Series, rows: int, width: int, rng: np.random.Generator) 
     counts = np.ones(rows)
     for start in range(0, len(some), 8 * NAMES_AT_ONCE):
         counts += np.bincount(bags(some.slice(start, 8 * NAMES_AT_ONCE), rows)[1], minlength=rows)
-    rarity = np.log(2 + len(some) / counts) ** IDF_POWER
+    rarity = np.log(2 + len(some) / counts)
     table = rng.random((rows, width), np.float32)
     table -= 0.5
     table *= (rarity / rarity.max() * (12 / width) ** 0.5).astype(np.float32)[:, None]

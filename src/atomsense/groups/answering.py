@@ -5,11 +5,11 @@ they are cut into chunks reaches it.
 """
 
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from io import BytesIO
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -20,6 +20,7 @@ from atomsense.learning.terms import tidy
 from atomsense.runtime.progress import progress
 
 ROWS_IN_MEMORY = 40_000
+THREADS = min(pl.thread_pool_size(), 4)  # more would only wait for the interpreter
 Answerer = Callable[[pl.DataFrame, Pools], pl.DataFrame]
 
 
@@ -35,64 +36,62 @@ def answered_in_chunks(chunks: Iterator[pl.DataFrame], answer: Answerer, column:
     if "source_concept" not in find_fields(first.columns, "The terms", column):
         yield from (answered(chunk, answer, column) for chunk in chain([first], chunks))
         return
-    with tempfile.TemporaryFile() as file:
-        given, by_pool, by_chunk = _Bins(file), _Bins(file), _Bins(file)
-        sizes = [given.add(number, chunk) for number, chunk in enumerate(chain([first], chunks))]
-        bins = sum(sizes) // ROWS_IN_MEMORY + 1
-        for number in range(len(sizes)):
-            terms = _fields(given[number], column).with_row_index("place").with_columns(chunk=number)
-            by_pool.spread(terms, pl.coalesce(POOL, "name").hash() % bins)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, sizes = Path(folder), []
+        for number, chunk in enumerate(filter(len, chain([first], chunks))):
+            chunk.write_ipc(scratch / f"given{number}", compression="lz4")
+            terms = _fields(chunk, column).with_row_index("place").with_columns(chunk=number)
+            terms.write_parquet(scratch / f"terms{number}")
+            sizes.append(len(chunk))
+        if not sizes:
+            yield answered(first, answer, column)
+            return
+        bins = pl.coalesce(POOL, "name").hash() % (sum(sizes) // ROWS_IN_MEMORY + 1)
         with progress("Answering", sum(sizes)) as advance:
-            for terms in by_pool:
-                by_chunk.spread(_answers(terms, answer).hstack(terms.select("chunk", "place")), pl.col("chunk"))
+            for number, terms in enumerate(_regrouped(scratch, "terms", bins)):
+                answers = _answers(terms, answer).hstack(terms.select("chunk", "place"))
+                answers.write_parquet(scratch / f"answers{number}")
                 advance(len(terms))
-        for number in (number for number, size in enumerate(sizes) if size):
-            yield extended(given[number], by_chunk[number].sort("place").drop("chunk", "place"))
-    if not any(sizes):
-        yield answered(first, answer, column)
+        for number, answers in enumerate(_regrouped(scratch, "answers", pl.col("chunk"))):
+            yield extended(pl.read_ipc(scratch / f"given{number}"), answers.sort("place").drop("chunk", "place"))
+
+
+def _regrouped(scratch: Path, prefix: str, key: pl.Expr) -> Iterator[pl.DataFrame]:
+    """The rows of some files, for each value of a whole-numbered key in turn."""
+    rows, out = pl.scan_parquet(list(scratch.glob(f"{prefix}*")), glob=False), scratch / f"regrouped {prefix}"
+    rows.with_columns(key=key).sink_parquet(pl.PartitionBy(out, key="key", include_key=False), mkdir=True)
+    for folder in sorted(out.iterdir(), key=lambda folder: int(folder.name.removeprefix("key="))):
+        yield pl.read_parquet(list(folder.iterdir()), glob=False)
 
 
 def _fields(frame: Any, column: str | None) -> pl.DataFrame:
     places = find_fields([str(header) for header in frame.columns], "The terms", column)
+    return tidy(pl.DataFrame({field: _texts(frame, place) for field, place in places.items()}))
+
+
+def _texts(frame: Any, place: int) -> pl.Series:
     if isinstance(frame, pl.DataFrame):
-        return tidy(frame.select(**{field: pl.nth(place) for field, place in places.items()}))
+        return frame.to_series(place)
     # Whole numbers that pandas holds as floats, beside a missing value, must not gain a ".0".
-    texts = {field: frame.iloc[:, place].convert_dtypes().astype("string") for field, place in places.items()}
-    return tidy(pl.DataFrame({field: pl.from_pandas(text) for field, text in texts.items()}))
+    values = frame.iloc[:, place].to_numpy(object, na_value=None)
+    whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
+    return pl.Series([None if value is None else str(value) for value in whole], dtype=pl.String)
 
 
 def _answers(terms: pl.DataFrame, answer: Answerer) -> pl.DataFrame:
-    distinct = terms.select(FIELDS).drop_nulls("name").unique().sort(FIELDS)
+    rows = list(zip(*(terms[field].to_list() for field in FIELDS), strict=True))
+    named = sorted({row for row in rows if row[0]}, key=lambda row: [value or "" for value in row])
+    distinct = pl.DataFrame([pl.Series(field, [row[i] for row in named], pl.String) for i, field in enumerate(FIELDS)])
     pools = Pools.of(distinct)
-    answers = pl.concat(distinct[rows].hstack(answer(distinct[rows], pools.within(rows))) for rows in pools.chunks())
-    joined = terms.select(FIELDS).join(answers, on=FIELDS, how="left", nulls_equal=True, maintain_order="left")
-    return joined.drop(FIELDS).with_columns(
+    if len(chunks := list(pools.chunks())) == 1:
+        answers, order = answer(distinct, pools), named
+    else:
+        with ThreadPoolExecutor(THREADS) as threads:
+            answers = pl.concat(threads.map(lambda chunk: answer(distinct[chunk], pools.within(chunk)), chunks))
+        order = [named[row] for chunk in chunks for row in chunk.tolist()]
+    place = {row: number for number, row in enumerate(order)}
+    if len(places := [place.get(row) for row in rows]) and None not in places:
+        return answers[places]
+    return answers.select(pl.all().gather(pl.Series(places, dtype=pl.UInt32))).with_columns(
         pl.col("needs_review").fill_null(True), pl.col("evidence").fill_null("the name is empty")
     )
-
-
-class _Bins:
-    """Frames that wait in a scratch file, by number."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._pieces: dict[int, list[tuple[int, int]]] = defaultdict(list)
-
-    def add(self, number: int, frame: pl.DataFrame) -> int:
-        start = self._file.seek(0, 2)
-        self._pieces[number].append((start, self._file.write(frame.write_ipc(None, compression="lz4").getvalue())))
-        return len(frame)
-
-    def spread(self, frame: pl.DataFrame, number: pl.Expr) -> None:
-        for (key,), part in frame.group_by(number.alias("bin")):
-            self.add(key, part)
-
-    def __getitem__(self, number: int) -> pl.DataFrame:
-        def read(start: int, size: int) -> pl.DataFrame:
-            self._file.seek(start)
-            return pl.read_ipc(BytesIO(self._file.read(size)))
-
-        return pl.concat(read(*piece) for piece in self._pieces[number])
-
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        return (self[number] for number in list(self._pieces))

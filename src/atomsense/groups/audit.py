@@ -13,21 +13,23 @@ import polars as pl
 from atomsense.errors import InputError
 from atomsense.formats.headers import FIELDS
 from atomsense.groups.fused.evidence import POOLED, Evidence
+from atomsense.groups.fused.fit import TYPE_OF_GROUP
 from atomsense.groups.fused.lexical import LexicalExperts
+from atomsense.groups.fused.spelling import spelt
+from atomsense.groups.settings import FusedSettings
 from atomsense.learning.metrics import reported
 from atomsense.learning.pools import Pools
 from atomsense.learning.ranker import Ranker, RankerSettings
-from atomsense.learning.splits import Sampling, evening_rates
+from atomsense.learning.splits import Sampling, balanced_rates
 from atomsense.learning.terms import tidy
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, group_numbers
 from atomsense.release.tables import Release
 from atomsense.runtime.progress import progress
 from atomsense.text.draws import draw
 
-FOLDS, LESSONS, FEWEST_CONCEPTS = 5, 150_000, 20
+FOLDS, EXAMPLES, FEWEST_CONCEPTS = 5, 150_000, 20
 NGRAM_SAMPLE = 0.05  # as in the default run
 SHOWN = ("source", "hierarchy", "folded_name", "word", "ngrams")
-TYPE_OF_GROUP = {group: tui for tui, group in GROUP_OF_TYPE.items()}
 
 
 def audit(release: Release, min_confidence: float, seed: int) -> pl.DataFrame:
@@ -36,7 +38,9 @@ def audit(release: Release, min_confidence: float, seed: int) -> pl.DataFrame:
 
 
 def audited_atoms(release: Release) -> pl.DataFrame:
-    columns = release.atoms().select("concept", *FIELDS, "group", "types", "preferred")
+    columns = (
+        release.atoms().filter(~pl.col("predicted")).select("concept", *FIELDS, "code", "group", "types", "preferred")
+    )
     atoms = tidy(columns.drop_nulls("group").collect()).drop_nulls("name")
     if atoms["concept"].n_unique() < FEWEST_CONCEPTS:
         raise InputError(f"The release has fewer than {FEWEST_CONCEPTS} concepts with a group, too few to audit.")
@@ -53,20 +57,20 @@ def second_opinions(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
     evidence = replace(parts.pop()[1], candidates=candidates, features=features)
     parts.clear()
 
-    right, rates = candidates == group_numbers(concepts["group"])[:, None], evening_rates(concepts, LESSONS)
-    taught = draw(concepts["concept"], seed, "audit lessons").to_numpy() < rates
-    first_half, chances = Sampling(1, seed).in_first_half(concepts).to_numpy(), np.zeros(candidates.shape)
+    right, rates = candidates == group_numbers(concepts["group"])[:, None], balanced_rates(concepts, EXAMPLES)
+    taught = draw(concepts["concept"], seed, "audit examples").to_numpy() < rates
+    first_half, probabilities = Sampling(1, seed).in_first_half(concepts).to_numpy(), np.zeros(candidates.shape)
     for half in (first_half, ~first_half):
         rows = taught & ~half
         ranker = Ranker.fit(features[rows], right[rows], 1 / rates[rows], RankerSettings(), seed)
-        chances[half] = ranker.probabilities(features[half])
-    best = chances.argmax(1)
+        probabilities[half] = ranker.probabilities(features[half])
+    best = probabilities.argmax(1)
     return concepts.select(
         "concept",
         "group",
         proposed_group=pl.Series(GROUPS).gather(candidates[np.arange(len(best)), best]),
-        confidence=chances.max(1),
-        evidence=evidence.told(best, SHOWN),
+        confidence=probabilities.max(1),
+        evidence=pl.Series(evidence.told(best, SHOWN)),
     )
 
 
@@ -101,22 +105,24 @@ def suspects(atoms: pl.DataFrame, opinions: pl.DataFrame, min_confidence: float)
 
 def _out_of_fold(atoms: pl.DataFrame, seed: int) -> Iterator[tuple[pl.DataFrame, Evidence]]:
     """Concepts, with the evidence of all their atoms pooled."""
-    atoms = atoms.select("concept", *FIELDS, "group").with_columns(
-        type=pl.col("group").replace_strict(TYPE_OF_GROUP),
+    tui = pl.col("group").replace_strict(TYPE_OF_GROUP)
+    atoms = spelt(atoms.select("concept", *FIELDS, "group")).with_columns(
+        type=tui,
+        types=pl.concat_list(tui),
         fold=(draw(atoms["concept"], seed, "audit").rank("dense") % FOLDS),
     )
     with progress("Auditing", len(atoms)) as advance:
         for fold in range(FOLDS):
             rest, judged = atoms.filter(pl.col("fold") != fold), atoms.filter(fold=fold)
-            experts = LexicalExperts.fit(rest, Sampling(NGRAM_SAMPLE, seed).ngram_rates(rest), seed)
+            experts = LexicalExperts.fit(rest, Sampling(NGRAM_SAMPLE, seed).ngram_rates(rest), FusedSettings(), seed)
             all_pools = Pools(judged["concept"].rank("dense").to_numpy().astype(np.int64) - 1)
             for rows in all_pools.chunks():
                 terms, pools = judged[rows], all_pools.within(rows)
-                evidence = Evidence.of_groups(terms, experts.opinions(terms), pools)
+                evidence = Evidence.of_groups(terms, experts.scores(terms), pools)
                 firsts = np.unique(pools.numbers, return_index=True)[1]
                 pooled = [place for place, name in enumerate(evidence.names) if POOLED in name]
                 features = evidence.features[firsts][..., pooled].astype(np.float16)
                 names = [evidence.names[place] for place in pooled]
-                concepts = terms[firsts].select("concept", "source", "hierarchy", "group")
+                concepts = terms[firsts].select("concept", "source", "hierarchy", "group", "types")
                 yield concepts, Evidence(evidence.candidates[firsts].astype(np.uint8), features, names)
                 advance(len(rows))

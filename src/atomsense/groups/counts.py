@@ -1,22 +1,26 @@
-"""How often each source, name, n-gram and so on goes with each label, in tables that are mapped from disk."""
+"""How often each source, name, n-gram and so on goes with each label, in tables that are mapped from disk.
 
+Terms come here spelt: besides their fields, they have the `folded` name and its `words` between single spaces.
+"""
+
+import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from atomsense.text.hashing import Hashes, Places, hashes, word_ngrams
 
 ATOMS_AT_ONCE = 250_000
 LABEL_BITS = np.uint64(0xFF)
 FEATURES_AT_ONCE = 2  # each holds all of its keys while it sorts them
+PARENTHESIS = re.compile(r"\([^()]+\)")
 
 
 @dataclass(frozen=True)
@@ -25,59 +29,81 @@ class Keys:
 
     rows: Places
     hashes: Hashes
-    texts: Callable[[Places], pl.Series]  # spells out some of them
+    texts: Callable[[Places], list[str]]  # spells out some of them
 
 
-def _field(key: pl.Expr, terms: pl.DataFrame) -> Keys:
-    return _listed(terms.select(key=key).with_row_index("row"))
+def _listed(rows: list[int], keys: list[str]) -> Keys:
+    return Keys(np.array(rows, np.int64), hashes(keys), lambda chosen: [keys[place] for place in chosen.tolist()])
 
 
-def _listed(keys: pl.DataFrame) -> Keys:
-    keys = keys.drop_nulls()
-    return Keys(keys["row"].to_numpy().astype(np.int64), hashes(keys["key"]), keys["key"].gather)
+def _present(keys: list[str | None]) -> Keys:
+    return _listed([row for row, key in enumerate(keys) if key], [key for key in keys if key])
+
+
+def _column(name: str, terms: pl.DataFrame) -> Keys:
+    return _present(terms[name].to_list())
+
+
+def _source_concepts(terms: pl.DataFrame) -> Keys:
+    pairs = zip(terms["source"].to_list(), terms["source_concept"].to_list(), strict=True)
+    return _present([source and code and f"{source} {code}" for source, code in pairs])
+
+
+def _hierarchies(terms: pl.DataFrame) -> Keys:
+    return _present([node and node.lower() for node in terms["hierarchy"].to_list()])
 
 
 def _ngrams(length: int, terms: pl.DataFrame) -> Keys:
-    names = terms["name"].str.to_lowercase()
+    names = terms["words"].to_list()
     rows, firsts, found = word_ngrams(names, length)
 
-    def texts(chosen: Places) -> pl.Series:
-        distinct, which = np.unique(rows[chosen], return_inverse=True)
-        split = names.gather(distinct).str.split(" ")
-        starts = np.r_[0, split.list.len().cum_sum().to_numpy()][which] + firsts[chosen]
-        words = split.explode()
-        return pl.select(
-            pl.concat_str([words.gather(starts + step) for step in range(length)], separator=" ")
-        ).to_series()
+    def texts(chosen: Places) -> list[str]:
+        words = {row: names[row].split(" ") for row in np.unique(rows[chosen]).tolist()}
+        places = zip(rows[chosen].tolist(), firsts[chosen].tolist(), strict=True)
+        return [" ".join(words[row][first : first + length]) for row, first in places]
 
     return Keys(rows, found, texts)
 
 
 def _parentheses(terms: pl.DataFrame) -> Keys:
-    closed = terms.select("source", "name").with_row_index("row").filter(pl.col("name").str.contains(")", literal=True))
-    found = closed.select("row", "source", key=pl.col("name").str.to_lowercase().str.extract_all(r"\([^()]+\)"))
-    keys = found.explode("key").select("row", key=pl.concat_str("source", "key", separator=" "))
-    return _listed(keys.unique(maintain_order=True))
-
-
-def _head(terms: pl.DataFrame) -> Keys:
-    """The last word before any qualifier, in the singular: `cell` for "Mast cells, cultured"."""
-    phrase = pl.col("name").str.to_lowercase().str.replace(r"(?:, | of | in | with | for | \().*", "")
-    return _field(phrase.str.split(" ").list.last().str.strip_suffix("s"), terms)
+    found = {
+        (row, f"{source} {text}"): None
+        for row, (source, name) in enumerate(zip(terms["source"].to_list(), terms["folded"].to_list(), strict=True))
+        if source and ")" in name
+        for text in PARENTHESIS.findall(name.lower())
+    }
+    return _listed([row for row, _ in found], [key for _, key in found])
 
 
 FEATURES: dict[str, Callable[[pl.DataFrame], Keys]] = {
-    "source": partial(_field, pl.col("source")),
-    "source_concept": partial(_field, pl.concat_str("source", "source_concept", separator=" ")),
-    "name": partial(_field, pl.col("name")),
+    "source": partial(_column, "source"),
+    "source_concept": _source_concepts,
+    "name": partial(_column, "cased"),
     "parenthesis": _parentheses,
     "word": partial(_ngrams, 1),
     "bigram": partial(_ngrams, 2),
     "trigram": partial(_ngrams, 3),
-    "folded_name": partial(_field, pl.col("name").str.to_lowercase()),
-    "head": _head,
-    "hierarchy": partial(_field, pl.col("hierarchy").str.to_lowercase()),
+    "folded_name": partial(_column, "words"),
+    "head": partial(_column, "head"),
+    "hierarchy": _hierarchies,
+    "typed_word": partial(_ngrams, 1),
 }
+
+
+@dataclass(frozen=True)
+class Counts:
+    """For some keys, the `atoms` of each `key` and `label` that occur together, and each key's `total`."""
+
+    key: Places
+    label: Places
+    atoms: NDArray[np.float64]
+    total: NDArray[np.float64]
+
+    def by_term(self, weights: NDArray[Any], rows: Places, terms: int, labels: int) -> NDArray[np.float64]:
+        """Add up the weighted counts of the keys that belong to the same term."""
+        cells = rows[self.key] * labels + self.label
+        sums = np.bincount(cells, self.atoms * weights[self.key], terms * labels)
+        return sums.astype(float, copy=False).reshape(terms, labels)
 
 
 @dataclass(frozen=True)
@@ -100,35 +126,26 @@ class Table:
         return cls(entries[firsts], np.diff(firsts, append=len(entries)).astype(np.uint32))
 
     @classmethod
-    def of_keys(cls, keys: pl.Series, labels: NDArray[np.uint8], atoms: NDArray[np.uint32]) -> Self:
-        entries = hashes(keys) & ~LABEL_BITS | labels
-        order = entries.argsort()
-        return cls(entries[order], atoms[order])
-
-    @classmethod
     def open(cls, folder: Path, feature: str) -> Self:
-        return cls(*(np.load(folder / f"{feature}.{part}.npy", mmap_mode="r") for part in ("entries", "atoms")))
+        paths = (folder / f"{feature}.{part}.npy" for part in ("entries", "atoms"))
+        return cls(*(np.asarray(np.load(path, mmap_mode="r")) for path in paths))
 
     def save(self, folder: Path, feature: str) -> None:
         for part, values in vars(self).items():
             np.save(folder / f"{feature}.{part}.npy", values)
 
-    def look_up(self, keys: Hashes, labels: int) -> csr_array:
-        """The atoms of each key, by label."""
+    def look_up(self, keys: Hashes) -> Counts:
         distinct, place = np.unique(keys & ~LABEL_BITS, return_inverse=True)
-        first, end = self.entries.searchsorted(distinct), self.entries.searchsorted(distinct | LABEL_BITS, "right")
-        edges = np.r_[0, (end - first).cumsum()]
-        found = np.arange(edges[-1]) + np.repeat(first - edges[:-1], end - first)
-        columns = (self.entries[found] & LABEL_BITS).astype(np.int64)
-        return csr_array((self.atoms[found].astype(float), columns, edges), shape=(len(distinct), labels))[place]
+        first = self.entries.searchsorted(distinct)
+        sizes = (self.entries.searchsorted(distinct | LABEL_BITS, "right") - first)[place]
+        key = np.repeat(np.arange(len(keys)), sizes)
+        found = np.arange(len(key)) + (first[place] - sizes.cumsum() + sizes)[key]
+        atoms = self.atoms[found].astype(float)
+        total = np.bincount(key, atoms, len(keys)).astype(float)
+        return Counts(key, (self.entries[found] & LABEL_BITS).astype(np.int64), atoms, total)
 
 
 def count(features: Iterable[str], atoms: pl.DataFrame, labels: NDArray[np.uint8]) -> dict[str, Table]:
     with ThreadPoolExecutor(FEATURES_AT_ONCE) as pool:
         tables = {feature: pool.submit(Table.count, feature, atoms, labels) for feature in features}
     return {feature: table.result() for feature, table in tables.items()}
-
-
-def summed(values: csr_array, weights: NDArray[np.float64], rows: Places, size: int) -> NDArray[np.float64]:
-    """Add up the weighted rows of `values` that belong to the same term."""
-    return np.asarray((csr_array((weights, (rows, np.arange(len(rows)))), shape=(size, len(rows))) @ values).toarray())

@@ -1,43 +1,51 @@
-"""The whole predictor, as one folder: tables, networks, encoders, calibration and the fused model."""
+"""The model of groups, types and concepts, as one folder. Each part is opened when it is first asked."""
 
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
-from atomsense.encoders.encoders import Encoders
+from atomsense.encoders.names import NameEncoder
 from atomsense.errors import InputError
 from atomsense.groups.answering import Answerer, answered
-from atomsense.groups.evaluation import judged, with_fused
-from atomsense.groups.fused.model import Fusion
-from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE, Method
-from atomsense.groups.paper.calibration import Calibration
-from atomsense.groups.paper.classifier import Classifier
-from atomsense.groups.paper.panel import Panel
-from atomsense.groups.paper.waterfall import Waterfall
-from atomsense.learning.metrics import reported
+from atomsense.groups.fused.embedded import Encode
+from atomsense.groups.fused.model import Answers, FusedModel
+from atomsense.groups.methods import AUDIT_CONFIDENCE, MIN_CONFIDENCE, PAPER_METHODS, Method
+from atomsense.learning.metrics import rounded_down
 from atomsense.learning.pools import Pools
 from atomsense.release.semantic_types import TYPE_NAMES
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS
 from atomsense.runtime.storage import read_manifest
 
-COLUMNS = ("predicted_group", "confidence", "predicted_type", "type_confidence", "needs_review", "evidence")
+if TYPE_CHECKING:
+    from atomsense.concepts.model import ConceptModel
+    from atomsense.groups.paper.model import Baselines
+    from atomsense.release.tables import Release
+
+VALIDATION = "validation/outcomes.parquet"
+COLUMNS = {
+    "predicted_group": pl.String,
+    "confidence": pl.Float64,
+    "predicted_type": pl.String,
+    "type_confidence": pl.Float64,
+    "needs_review": pl.Boolean,
+    "evidence": pl.String,
+}
 
 
 class GroupModel:
-    """Predicts semantic groups and types. With `embeddings`, strings that are stored there are not encoded again."""
+    """With `masked`, it does not look up the withheld concepts, and so can be judged on them."""
 
-    def __init__(self, folder: Path, embeddings: Path | None = None) -> None:
-        self.folder, self.manifest = folder, read_manifest(folder, MODEL_KINDS[GROUPS_MODEL])
-        waterfall, self.encoders = Waterfall(folder / "waterfall"), Encoders.open(folder, embeddings)
-        self.panel = Panel(waterfall, Classifier(folder / "network"), self.encoders)
-        # Format 1 has only the paper's methods.
-        self.fusion = Fusion.open(folder / "fusion", waterfall, self.encoders) if self.manifest["format"] > 1 else None
-
-    @cached_property
-    def calibration(self) -> Calibration:
-        return Calibration.open(self.folder / "calibration", self.panel.waterfall.order)
+    def __init__(self, folder: Path, masked: bool = False) -> None:
+        self.folder, self.manifest, self._masked = folder, read_manifest(folder, MODEL_KINDS[GROUPS_MODEL]), masked
+        self.methods = [
+            *PAPER_METHODS * (folder / "waterfall").exists(),
+            *[Method.FUSED] * (folder / "fusion").exists(),
+        ]
 
     def predict(
         self, terms: Any, method: str | None = None, min_confidence: float = MIN_CONFIDENCE, column: str | None = None
@@ -51,54 +59,132 @@ class GroupModel:
         """
         return answered(terms, self.predictor(method, min_confidence), column)
 
-    def predictor(self, method: str | None, min_confidence: float) -> Answerer:
-        decide = partial(self._decided, self._method(method), min_confidence)
-        return lambda terms, pools: decide(terms, pools).select(COLUMNS)
+    def suggest(
+        self,
+        terms: Any,
+        release: str | PathLike[str],
+        min_confidence: float = MIN_CONFIDENCE,
+        column: str | None = None,
+        sources: Sequence[str] = (),
+        always_match: bool = False,
+    ) -> Any:
+        """Add what `predict` does, and the suggested concept with its name, code, confidence and candidates.
+
+        The concept is one of `release`, which is an ingested folder or anything that `ingest` takes. It is null if the
+        term seems to be a new one, unless `always_match`. With `sources`, only those vocabularies are searched.
+        """
+        from atomsense.release.opening import opened
+
+        with opened(Path(release)) as existing:
+            return answered(terms, self.suggester(existing, min_confidence, sources, always_match), column)
+
+    @staticmethod
+    def audit(release: str | PathLike[str], min_confidence: float = AUDIT_CONFIDENCE) -> Any:
+        """The concepts of a release whose group is probably wrong, surest first. No trained model takes part."""
+        from atomsense.groups.audit import audit
+        from atomsense.release.opening import opened
+
+        with opened(Path(release)) as existing:
+            return audit(existing, min_confidence, seed=0).to_pandas()
 
     def rules(self) -> pl.DataFrame:
         """The rules that step 5 of the waterfall mined."""
-        return self.panel.waterfall.rules()
+        self._method(Method.WATERFALL)
+        return self.baselines.parts.waterfall.rules()
 
-    def outcomes(self, atoms: pl.DataFrame) -> pl.DataFrame:
-        """Every method's answers for labelled atoms, under each view."""
-        return with_fused(judged(self.panel.outcomes(atoms), self.calibration), self._fused().outcomes(atoms))
+    def predictor(self, method: str | None, min_confidence: float) -> Answerer:
+        chosen = self._method(method)
+        return lambda terms, pools: _table(self._answers(terms, pools, chosen), min_confidence)
+
+    def suggester(
+        self, release: "Release", min_confidence: float, sources: Sequence[str] = (), always_match: bool = False
+    ) -> Answerer:
+        predict = self.predictor(Method.FUSED, min_confidence)
+        suggest = self.concepts.suggester(release, sources, always_match)
+        # An existing concept has its group already, so doubt about the group counts only for a new one.
+        is_new, in_doubt = pl.col("suggested_concept").is_null(), pl.col("concept_confidence") < min_confidence
+        needs_review = in_doubt | (is_new & pl.col("needs_review"))
+        return lambda terms, pools: (
+            predict(terms, pools).hstack(suggest(terms, pools)).with_columns(needs_review=needs_review)
+        )
+
+    def outcomes(self, atoms: pl.DataFrame, embeddings: Path | None = None) -> pl.DataFrame:
+        """Every method's answers for labelled atoms. Strings that `embeddings` holds are not encoded again."""
+        from atomsense.groups.evaluation import outcomes
+
+        self._method(Method.FUSED)
+        return outcomes(atoms, self.fused, self._baselines(embeddings) if Method.WATERFALL in self.methods else None)
+
+    @cached_property
+    def names(self) -> NameEncoder:
+        return NameEncoder.open(self.folder / "names")
+
+    @cached_property
+    def fused(self) -> FusedModel:
+        encoders: dict[str, Encode] = {"names": self.names.encode}
+        if "transformer" in self.manifest["encoders"]["fused"]:
+            from atomsense.encoders.transformer import TransformerEncoder
+
+            encoders["transformer"] = TransformerEncoder(self.folder / "encoder").encode
+        return FusedModel.open(self.folder / "fusion", encoders, self._masked)
+
+    @cached_property
+    def concepts(self) -> "ConceptModel":
+        from atomsense.concepts.model import ConceptModel
+
+        self._method(Method.FUSED)
+        return ConceptModel(self.folder / "scorer", self.names)
+
+    @cached_property
+    def baselines(self) -> "Baselines":
+        return self._baselines(None)
+
+    def _baselines(self, embeddings: Path | None) -> "Baselines":
+        from atomsense.encoders.encoders import Encoders
+        from atomsense.groups.paper.model import Baselines
+
+        return Baselines.open(self.folder, Encoders(self.folder, embeddings))
 
     def _method(self, method: str | None) -> Method:
-        if method is not None and method not in list(Method):
+        if method is None:
+            return self.methods[-1]
+        if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
-        if method == Method.FUSED:
-            self._fused()
-        return Method(method or (DEFAULT_METHOD if self.fusion else Method.ATOM_HYBRID))
-
-    def _fused(self) -> Fusion:
-        if self.fusion is None:
-            raise InputError(f"{self.folder}: atomsense 0.1 trained this model, without `fused`. Train it again.")
-        return self.fusion
-
-    def _decided(self, method: Method, min_confidence: float, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
-        paper = self.panel.opinions(terms, ask_network=method not in (Method.WATERFALL, Method.FUSED))
-        opinions = self.fusion.experts.opinions(terms, encode=method != Method.WATERFALL) if self.fusion else {}
-        if method == Method.FUSED:
-            agree = pl.col("predicted_group") == paper["waterfall"]
-            joint = pl.when(agree).then(pl.lit("; also ")).otherwise(pl.lit("; outweighs "))
-            groups = (
-                self._fused()
-                .groups(terms, opinions, pools)
-                .with_columns(
-                    confidence=pl.col("confidence") * paper["plausibility"],
-                    evidence=pl.concat_str("evidence", joint, paper["waterfall_evidence"]),
-                )
+        if method not in self.methods:
+            lacks = (
+                "`fused`, types and `suggest`" if method == Method.FUSED else "the paper's methods (groups.baselines)"
             )
-        else:
-            groups = self.calibration.decide(paper, method)
-        untyped = {"predicted_type": pl.lit(None, pl.String), "type_confidence": pl.lit(None, pl.Float64)}
-        types = self.fusion.types(terms, opinions, pools, groups).to_dict() if self.fusion else untyped
-        doubt = pl.when(paper["plausibility"] < 0.5).then(pl.lit("the name is not spelt like any term"))
-        named = pl.format(
-            "{} is {}", "predicted_type", pl.col("predicted_type").replace_strict(TYPE_NAMES, default=None)
-        )
-        return groups.with_columns(**types).with_columns(
-            reported(pl.col("confidence", "type_confidence")),
-            needs_review=reported(pl.col("confidence")) < min_confidence,
-            evidence=pl.concat_str("evidence", named, doubt, separator="; ", ignore_nulls=True),
-        )
+            raise InputError(f"This model of {self.manifest['release']} was trained without {lacks}. Train it again.")
+        return Method(method)
+
+    def _answers(self, terms: pl.DataFrame, pools: Pools, method: Method) -> Answers:
+        groups: Answers = {}
+        if method != Method.FUSED:
+            decided = self.baselines.predict(terms, method)
+            groups = {column.name: column.to_numpy() for column in decided}
+        if Method.FUSED not in self.methods:
+            return groups | {"predicted_type": [None] * len(terms), "type_confidence": np.full(len(terms), np.nan)}
+        terms = self.fused.spell(terms)
+        scores = self.fused.experts.scores(terms)
+        groups = groups or self.fused.groups(terms, scores, pools)
+        return groups | self.fused.types(terms, scores, pools, groups)
+
+
+def _table(answers: Answers, min_confidence: float) -> pl.DataFrame:
+    confidence = rounded_down(answers["confidence"])
+    parts = zip(answers["evidence"], answers["predicted_type"], answers["plausibility"].tolist(), strict=True)
+    columns = (
+        list(answers["predicted_group"]),
+        confidence,
+        answers["predicted_type"],
+        rounded_down(answers["type_confidence"]),
+        confidence < min_confidence,
+        [_evidence(*row) for row in parts],
+    )
+    pairs = zip(COLUMNS.items(), columns, strict=True)
+    return pl.DataFrame([pl.Series(name, values, dtype, nan_to_null=True) for (name, dtype), values in pairs])
+
+
+def _evidence(of_group: str, tui: str | None, plausibility: float) -> str:
+    of_type = f"; {tui} is {TYPE_NAMES[tui]}" if tui in TYPE_NAMES else ""
+    return of_group + of_type + "; the name is not spelt like any term" * (plausibility < 0.5)

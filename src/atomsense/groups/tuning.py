@@ -1,128 +1,101 @@
-"""Tune the network with Optuna on an 80/20 split by concept."""
+"""What Optuna searches: the fused model's experts, the ranker of concepts, and the paper's network."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 
 import numpy as np
-import optuna
 import polars as pl
-from filelock import FileLock
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
-from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.trial import TrialState
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
+from atomsense.concepts.examples import examples as concept_examples
+from atomsense.concepts.fit import held_out_loss
+from atomsense.errors import InputError
+from atomsense.groups.fit import Inputs
+from atomsense.groups.fused.fit import held_out_examples, prepared
 from atomsense.groups.paper import network
-from atomsense.groups.paper.classifier import Examples
-from atomsense.groups.paper.settings import NetworkSettings
-from atomsense.runtime.cluster import spread, workers
-from atomsense.runtime.progress import notice
+from atomsense.groups.paper.fit import Examples
+from atomsense.groups.settings import GroupSettings
+from atomsense.learning.splits import balanced_rates, training_atoms
+from atomsense.learning.tuning import Figures, Objective, Search, Values
+from atomsense.text.draws import draw
 
-SPACE: dict[str, BaseDistribution] = {
-    "learning_rate": FloatDistribution(3e-4, 2e-2, log=True),
-    "weight_decay": FloatDistribution(1e-3, 1.0, log=True),
-    "batch_size": CategoricalDistribution([256, 512, 1024]),
-}
-RANDOM_TRIALS, UNPRUNED_TRIALS = 4, 2
-FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
-
-Data = tuple[Examples, pl.Series]  # and which of them validate
-# Called with a trial's number and values. The function that it yields is given each epoch's figures.
-Observer = Callable[[int, dict[str, Any]], AbstractContextManager[Callable[[dict[str, float], int], None]]]
+# A trial of the fused model sees a balanced sample of the concepts, of this many atoms at `sample: 1`.
+TRIAL_ATOMS = 130_000
 
 
-@dataclass(frozen=True)
-class Tuned:
-    values: dict[str, Any]
-    accuracy: float
-    trials: int
-    pruned: int
+def fused_search(inputs: Inputs, settings: GroupSettings) -> Search:
+    """By the log loss on the groups of the first holdout."""
+    sampling = settings.sampling
+
+    def prepare() -> Objective:
+        atoms = training_atoms(inputs.release)
+        fold = inputs.first_fold(atoms, settings)
+        some = draw(atoms["concept"], sampling.seed, "trial") < balanced_rates(atoms, sampling.share(TRIAL_ATOMS))
+        atoms, _ = prepared(atoms.filter(some), sampling)
+        holdout = fold.hidden, inputs.fused_encoders(fold.names, settings)
+
+        def objective(values: Values) -> Iterator[Figures]:
+            tried = replace(settings.fused, **values)
+            judged = held_out_examples(atoms, holdout, tried, sampling).cross_validated(tried.ranker, sampling)
+            yield judged.select(log_loss=pl.mean("loss"), accuracy=pl.mean("right")).row(0, named=True)
+
+        return objective
+
+    space = {
+        "ngram_learning_rate": FloatDistribution(0.05, 0.8, log=True),
+        "network_learning_rate": FloatDistribution(0.001, 0.015, log=True),
+        "network_dropout": FloatDistribution(0.1, 0.6),
+        "neighbours": IntDistribution(5, 40, log=True),
+    }
+    return Search(space, asdict(settings.fused), prepare)
 
 
-def tune(
-    data: Callable[[], Data],
-    settings: NetworkSettings,
-    trials: int,
-    seed: int,
-    storage: Path,
-    observe: Observer,
-    cluster: str | None = None,
-) -> Tuned:
-    """Run trials until the study in `storage` has finished `trials` of them. The first tries `settings`.
+def suggest_search(inputs: Inputs, settings: GroupSettings) -> Search:
+    """By the log loss on the concepts of the first holdout."""
+    seed = settings.sampling.seed
 
-    On a cluster, each worker takes one trial of a round, and all report to the same study, which prunes them.
-    """
-    storage.parent.mkdir(parents=True, exist_ok=True)
-    data = data if cluster else cache(data)
-    with FileLock(storage.with_suffix(".lock")):
-        study = _study(storage)
-        for killed in study.get_trials(states=[TrialState.RUNNING]):
-            study.tell(killed.number, state=TrialState.FAIL)
-        for first in range(len(study.get_trials(states=FINISHED)), trials, at_once := workers(cluster)):
-            asked = {number: _ask(study, number, settings, seed) for number in range(trials)[first : first + at_once]}
-            jobs = [(trial._trial_id, replace(settings, **trial.params)) for trial in asked.values()]
-            results = spread(lambda: partial(_run, data(), storage, seed), jobs, cluster)
-            for number, trial in asked.items():
-                with observe(number, trial.params) as log:
-                    for epoch, figures in enumerate(results, 1):
-                        log(figures, epoch)
-                        if figures["pruned"] or epoch == settings.epochs:
-                            break
-                accuracy = None if figures["pruned"] else figures["validation_accuracy"]
-                study.tell(trial, accuracy, TrialState.PRUNED if accuracy is None else TrialState.COMPLETE)
-                notice(f"Trial {number + 1} of {trials}: {'pruned' if accuracy is None else f'{accuracy:.2%}'}")
-            list(results)  # lets the last trial's progress bar and workers go
-        finished = study.get_trials(states=FINISHED)[:trials]
-    complete = [trial for trial in finished if trial.state == TrialState.COMPLETE]
-    best = max(complete, key=lambda trial: trial.values[0])
-    return Tuned(best.params, best.values[0], len(finished), len(finished) - len(complete))
+    def prepare() -> Objective:
+        fold = inputs.first_fold(training_atoms(inputs.release), settings)
+        examples = concept_examples([fold], settings.suggest, seed)
+        return lambda values: iter([{"log_loss": held_out_loss(examples, replace(settings.suggest, **values), seed)}])
+
+    space = {
+        "hidden": IntDistribution(16, 96, log=True),
+        "learning_rate": FloatDistribution(0.002, 0.03, log=True),
+        "weight_decay": FloatDistribution(0.01, 1, log=True),
+    }
+    return Search(space, asdict(settings.suggest), prepare)
 
 
-def _study(storage: Path) -> optuna.Study:
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    return optuna.create_study(
-        storage=JournalStorage(JournalFileBackend(str(storage))),
-        study_name="network",
-        direction="maximize",
-        pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS),
-        load_if_exists=True,
-    )
+def network_search(inputs: Inputs, settings: GroupSettings) -> Search:
+    """As in the paper, by the accuracy on an 80/20 split."""
+    sampling = settings.sampling
+
+    def prepare() -> Objective:
+        atoms = sampling.for_training(training_atoms(inputs.release))
+        in_validation = sampling.in_validation(atoms).to_numpy()
+        if not 0 < in_validation.sum() < len(atoms) - 1:
+            raise InputError(f"{inputs.name}: has too few concepts for an 80/20 split. Set tuning.trials to 0.")
+        examples = Examples.of(atoms, inputs.encoders())
+        training, validation = np.flatnonzero(~in_validation), np.flatnonzero(in_validation)
+        weights = 1 / atoms["rate"].to_numpy()[validation]
+
+        def objective(values: Values) -> Iterator[Figures]:
+            for trained, loss in examples.train(training, replace(settings.network, **values), sampling.seed):
+                # With all of its context, nearly every atom is right, and trials could not be told apart.
+                scores = network.logits(trained, examples.inputs, validation, settings.network.context_dropout)
+                right = scores.argmax(1) == examples.labels[validation]
+                yield {"loss": loss, "validation_accuracy": float(np.average(right, weights=weights))}
+
+        return objective
+
+    space = {
+        "learning_rate": FloatDistribution(3e-4, 2e-2, log=True),
+        "weight_decay": FloatDistribution(1e-3, 1.0, log=True),
+        "batch_size": CategoricalDistribution([256, 512, 1024]),
+    }
+    return Search(space, asdict(settings.network), prepare, "validation_accuracy", "maximize", settings.network.epochs)
 
 
-def _ask(study: optuna.Study, number: int, settings: NetworkSettings, seed: int) -> optuna.Trial:
-    # Seeding by position makes a resumed study go on just as an unbroken one would.
-    study.sampler = optuna.samplers.TPESampler(seed=seed + number, n_startup_trials=RANDOM_TRIALS)
-    if not number:
-        study.enqueue_trial(_nearest_in_space(settings))
-    return study.ask(SPACE)
-
-
-def _nearest_in_space(settings: NetworkSettings) -> dict[str, Any]:
-    def nearest(value: float, space: Any) -> Any:
-        if isinstance(space, CategoricalDistribution):
-            return min(space.choices, key=lambda choice: abs(choice - value))  # type: ignore[operator]
-        return min(max(value, space.low), space.high)
-
-    return {name: nearest(getattr(settings, name), space) for name, space in SPACE.items()}
-
-
-def _run(data: Data, storage: Path, seed: int, job: tuple[int, NetworkSettings]) -> Iterator[dict[str, float]]:
-    """The figures of each epoch, until the last or until the trial is pruned."""
-    (examples, in_validation), (trial_id, settings) = data, job
-    trial = optuna.Trial(_study(storage), trial_id)
-    training, validation = (np.flatnonzero(mask.to_numpy()) for mask in (~in_validation, in_validation))
-    weights = 1 / examples.atoms["rate"].to_numpy()[validation]
-    for epoch, (trained, loss) in enumerate(examples.train(training, settings, seed), 1):
-        # With all of its context, nearly every atom is right, and trials could not be told apart.
-        scores = network.logits(trained, examples.inputs, validation, settings.context_dropout)
-        accuracy = float(np.average(scores.argmax(1) == examples.labels[validation], weights=weights))
-        pruned = False
-        if epoch < settings.epochs:
-            trial.report(accuracy, epoch)
-            pruned = trial.should_prune()
-        yield {"loss": loss, "validation_accuracy": accuracy, "pruned": pruned}
-        if pruned:
-            return
+# By the section of params.yaml that each one tunes.
+SEARCHES = {"fused": fused_search, "suggest": suggest_search, "network": network_search}

@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtr
 
 CALIBRATION_BINS = 10
 
@@ -11,6 +10,11 @@ CALIBRATION_BINS = 10
 def reported(confidence: pl.Expr) -> pl.Expr:
     """Four decimals, rounded down so that no doubtful answer claims certainty."""
     return ((confidence * 10_000 + 1e-6).floor() / 10_000).round(4)
+
+
+def rounded_down(confidence: NDArray[np.float64]) -> NDArray[np.float64]:
+    """As `reported`, for an array."""
+    return np.asarray(np.floor(confidence * 10_000 + 1e-6) / 10_000)
 
 
 def per_class(truth: pl.Series, predicted: pl.Series) -> pl.DataFrame:
@@ -63,7 +67,9 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
 
 def mcnemar_one_sided(won: int, lost: int) -> float:
     """The chance of winning this few of the disputed cases, if both methods are equally good."""
-    return float(bdtr(won, won + lost, 0.5))
+    from scipy.stats import binom
+
+    return float(binom.cdf(won, won + lost, 0.5))
 
 
 def mcnemar(only_first: int, only_second: int) -> float:

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import Places
 
-ROWS_AT_ONCE = 20_000
+ROWS_AT_ONCE = 4_000
 # A source concept with more names than this is a placeholder, such as NOCODE, and its terms stand alone.
 MOST_SYNONYMS = 2_000
 POOL = pl.concat_str(pl.col("source").fill_null(""), "source_concept", separator="|")
@@ -20,13 +20,13 @@ class Pools:
     """A number for each term, counted from 0 and shared by its synonyms."""
 
     def __init__(self, numbers: Places) -> None:
-        self.numbers, sizes = numbers, np.bincount(numbers)
-        self.sizes = sizes[numbers]
-        shares = (1 / self.sizes).astype(np.float32)
-        self._means = csr_array((shares, (numbers, np.arange(len(numbers)))), (len(sizes), len(numbers)))
+        self.numbers = numbers
+        self.sizes = np.bincount(numbers)[numbers]
 
     @classmethod
     def of(cls, terms: pl.DataFrame) -> Self:
+        if len(terms) < 2 or terms["source_concept"].null_count() == len(terms):
+            return cls.apart(terms)
         keyed = terms.select(pool=POOL).with_row_index("row")
         pooled = pl.col("pool").is_not_null() & (pl.len().over("pool") <= MOST_SYNONYMS)
         first = pl.when(pooled).then(pl.min("row").over("pool")).otherwise("row")
@@ -38,7 +38,9 @@ class Pools:
 
     def mean(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         """For each term, the mean over its synonyms and itself."""
-        return np.asarray((self._means @ values)[self.numbers])
+        if not (self.sizes > 1).any():
+            return values
+        return _means(self.numbers, self.sizes, values.reshape(len(values), -1)).reshape(values.shape)
 
     def chunks(self) -> Iterator[Places]:
         """The rows, a few thousand at a time, without parting any pool."""
@@ -49,3 +51,13 @@ class Pools:
 
     def within(self, rows: Places) -> Self:
         return type(self)(np.unique(self.numbers[rows], return_inverse=True)[1])
+
+
+@compiled
+def _means(numbers: Places, sizes: Places, values: NDArray[np.float32]) -> NDArray[np.float32]:
+    means = np.zeros((numbers.max() + 1, values.shape[1]), np.float32)
+    for row, pool in enumerate(numbers):
+        share = np.float32(1 / sizes[row])
+        for column in range(values.shape[1]):
+            means[pool, column] += share * values[row, column]
+    return means[numbers]

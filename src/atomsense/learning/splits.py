@@ -6,16 +6,33 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from atomsense.learning.terms import tidy
 from atomsense.release.tables import Release
 from atomsense.text.draws import draw
 
+WITHHELD = 0.02  # of the concepts
 RARE_GROUP = 5_000  # atoms; no group is thinned below this
 SMALL_SET = 2_000  # rows; no test set or corpus is thinned below this
 VALIDATION_SHARE = 0.2
-HELD_OUT_CONCEPTS, HELD_OUT_ATOMS, HELD_OUT_SOURCES = 0.1, 0.05, 0.05
-# For the fused model, in atoms. The first two shrink with the square root of `sample`.
-EMBEDDED, LESSONS, MOST_JUDGED = 450_000, 60_000, 40_000
-MOST_FOLDS = 5
+# Shares of a release that a holdout takes. Whole sources and types show how far to trust the experts on the unknown.
+HELD_OUT_CONCEPTS, HELD_OUT_ATOMS, HELD_OUT_SOURCES, HELD_OUT_TYPES = 0.1, 0.05, 0.05, 0.02
+# For the fused model, in atoms. Both shrink with the square root of `sample`.
+EMBEDDED, EXAMPLES = 450_000, 60_000
+FIRST_TYPE = pl.col("types").list.first()
+
+
+def withheld(concepts: pl.Series) -> pl.Series:
+    """The concepts that the default model never learns from, whatever the release and seed, so that it can be judged."""
+    return draw(concepts, 0, "withheld") < WITHHELD
+
+
+def training_atoms(release: Release) -> pl.DataFrame:
+    """The labelled atoms of the sources that are not left out. The withheld ones are among them."""
+    return _of_active_sources(release.labelled(), release)
+
+
+def new_atoms(release: Release, previous: Release) -> pl.DataFrame:
+    return _of_active_sources(release.labelled_since(previous), release)
 
 
 @dataclass(frozen=True)
@@ -24,7 +41,7 @@ class Sampling:
     seed: int
 
     def for_training(self, atoms: pl.DataFrame) -> pl.DataFrame:
-        """Thin the common groups. `rate` is each atom's chance of being kept."""
+        """Thin the common groups. `rate` is each atom's probability of being kept."""
         rate = (RARE_GROUP / pl.len().over("group")).clip(self.sample, 1)
         return atoms.with_columns(rate=rate).filter(draw(atoms["aui"], self.seed, "training") < pl.col("rate"))
 
@@ -32,30 +49,22 @@ class Sampling:
         """A uniform sample of whole source concepts. An atom without one stands alone."""
         return atoms.filter(self._uniform(_units(atoms), "testing"))
 
-    def for_judging(self, atoms: pl.DataFrame) -> pl.DataFrame:
-        """The same, but no more than the fused model's validation and the concept scorer need."""
-        tested = self.for_testing(atoms)
-        return tested.filter(draw(_units(tested), self.seed, "judging") < MOST_JUDGED / max(len(tested), 1))
+    def for_examples(self, atoms: pl.DataFrame) -> pl.DataFrame:
+        """A balanced sample of whole source concepts, for the fused model's rankers."""
+        return atoms.filter(draw(_units(atoms), self.seed, "testing") < balanced_rates(atoms, self.share(EXAMPLES)))
 
-    def for_lessons(self, atoms: pl.DataFrame) -> pl.DataFrame:
-        """Whole source concepts, evened out, for the fused model's rankers."""
-        return atoms.filter(draw(_units(atoms), self.seed, "testing") < evening_rates(atoms, self._share(LESSONS)))
-
-    def in_fusion(self, atoms: pl.DataFrame) -> pl.Series:
-        """The atoms whose embeddings the fused model learns from."""
-        return draw(atoms["aui"], self.seed, "training") < evening_rates(atoms, self._embedded(atoms))
+    def embedded(self, atoms: pl.DataFrame) -> pl.Series:
+        """The atoms whose vectors the fused model learns from."""
+        return draw(atoms["aui"], self.seed, "training") < balanced_rates(atoms, self._embedded(atoms))
 
     def ngram_rates(self, atoms: pl.DataFrame) -> NDArray[np.float64]:
-        """Each atom's chance of being in an epoch of the n-grams."""
-        return evening_rates(atoms, 2 * self._embedded(atoms))
+        """Each atom's probability of being in an epoch of the n-grams."""
+        return balanced_rates(atoms, 2 * self._embedded(atoms))
 
-    def embeds_all(self, release: Release) -> bool:
-        return self.sample == 1 or release.manifest["atoms"] <= self._share(EMBEDDED)
-
-    def folds(self, atoms: pl.DataFrame) -> int:
-        """A small release is imitated several times over, or it would give the rankers too few lessons."""
+    def folds(self, atoms: pl.DataFrame, most: int) -> int:
+        """A small release is held out several times over, or it would give the rankers too few examples."""
         held_out = (HELD_OUT_CONCEPTS + HELD_OUT_ATOMS) * len(atoms)
-        return int(np.clip(self._share(LESSONS) / held_out, 1, MOST_FOLDS))
+        return int(np.clip(self.share(EXAMPLES) / held_out, 1, most))
 
     def in_first_half(self, atoms: pl.DataFrame) -> pl.Series:
         """Null where the concept is."""
@@ -71,47 +80,59 @@ class Sampling:
         """The 20 of the 80/20 split. It goes by concept, or synonyms would leak across it."""
         return draw(atoms["concept"], self.seed, "validation") < VALIDATION_SHARE
 
-    def imitated_new(self, atoms: pl.DataFrame, fold: int = 0) -> pl.Series:
+    def holdout(self, atoms: pl.DataFrame) -> pl.Series:
         """Atoms to treat as the next release: whole concepts, single atoms of kept ones, and whole sources."""
-        if fold:
-            return replace(self, seed=self.seed + fold).imitated_new(atoms)
+        return self.held_out_by_id(atoms) | self._whole(atoms["source"], HELD_OUT_SOURCES, "source")
+
+    def held_out_by_id(self, atoms: pl.DataFrame) -> pl.Series:
         lots = atoms.select("concept", lot=draw(atoms["aui"], self.seed, "atom"))
         lot = pl.col("lot")
         single = lots.select((lot < HELD_OUT_ATOMS) & (lot < lot.max().over("concept"))).to_series()
-        concept = draw(atoms["concept"], self.seed, "concept") < HELD_OUT_CONCEPTS
-        return single | concept | atoms["source"].is_in(self._small_sources(atoms))
+        return single | (draw(atoms["concept"], self.seed, "concept") < HELD_OUT_CONCEPTS)
 
-    def _small_sources(self, atoms: pl.DataFrame) -> list[str]:
-        sizes = atoms["source"].value_counts()
-        chosen, room = [], HELD_OUT_SOURCES * len(atoms)
-        for source, size in sizes.sort(draw(sizes["source"], self.seed, "source")).rows():
+    def held_out_types(self, atoms: pl.DataFrame) -> pl.Series:
+        return self._whole(atoms.select(FIRST_TYPE).to_series(), HELD_OUT_TYPES, "type", most=3)
+
+    def of_fold(self, number: int) -> "Sampling":
+        return replace(self, seed=self.seed + number)
+
+    def share(self, atoms: float) -> float:
+        return float(atoms * self.sample**0.5)
+
+    def _whole(self, kinds: pl.Series, share: float, purpose: str, most: int | None = None) -> pl.Series:
+        """The atoms of some kinds, which together hold no more than `share` of them."""
+        sizes = kinds.rename("kind").value_counts()
+        chosen, room = [], share * len(kinds)
+        for kind, size in sizes.sort(draw(sizes["kind"], self.seed, purpose)).rows():
             if size <= room:
-                chosen.append(source)
+                chosen.append(kind)
                 room -= size
-        return chosen
+        return kinds.is_in(chosen[:most])
 
     def _embedded(self, atoms: pl.DataFrame) -> float:
-        return self._share(max(EMBEDDED, len(atoms) / 3))
-
-    def _share(self, atoms: float) -> float:
-        return float(atoms * self.sample**0.5)
+        return self.share(max(EMBEDDED, len(atoms) / 3))
 
     def _uniform(self, keys: pl.Series, purpose: str) -> pl.Series:
         return draw(keys, self.seed, purpose) < max(self.sample, SMALL_SET / max(len(keys), 1))
 
 
-def evening_rates(atoms: pl.DataFrame, wanted: float) -> NDArray[np.float64]:
-    """Chances that keep about `wanted` atoms, and of each source, node and group by the square root of its size.
+def balanced_rates(atoms: pl.DataFrame, wanted: float) -> NDArray[np.float64]:
+    """Probabilities that keep about `wanted` atoms, and of each source, node and type by the square root of its size.
 
     The next release, or another user's terms, will not have this one's mix, so its largest kinds count for less.
     """
-    kind = "source", "hierarchy", "group"
-    sizes = atoms.group_by(kind).len()["len"].sort().to_numpy().astype(float)
     if wanted >= len(atoms):
         return np.ones(len(atoms))
+    kinds = atoms.select("source", "hierarchy", FIRST_TYPE)
+    sizes = kinds.group_by(pl.all()).len()["len"].sort().to_numpy().astype(float)
     # Small kinds are kept whole, and the others share what is left.
     factor = ((wanted - sizes.cumsum() + sizes) / np.sqrt(sizes)[::-1].cumsum()[::-1]).max()
-    return np.asarray(np.minimum(factor / np.sqrt(atoms.select(pl.len().over(kind)).to_series().to_numpy()), 1))
+    own_sizes = kinds.select(pl.len().over(kinds.columns)).to_series().to_numpy()
+    return np.asarray(np.minimum(factor / np.sqrt(own_sizes), 1))
+
+
+def _of_active_sources(atoms: pl.DataFrame, release: Release) -> pl.DataFrame:
+    return tidy(atoms.filter(~pl.col("source").is_in(release.inactive_sources()))).drop_nulls("name")
 
 
 def _units(atoms: pl.DataFrame) -> pl.Series:

@@ -13,7 +13,7 @@ def predictor(model: str | None) -> Predict:
     """The model is opened only if a concept needs it. The default one need not exist, but one that is named must."""
 
     def predict(terms: pl.DataFrame) -> pl.DataFrame | None:
-        from atomsense.concepts.model import EditorModel
+        from atomsense.migrations import open_groups
 
         try:
             folder = locate(model or GROUPS_MODEL)
@@ -22,6 +22,6 @@ def predictor(model: str | None) -> Predict:
                 raise
             notice(str(error))
             return None
-        return pl.DataFrame(EditorModel(folder).predict(terms))
+        return pl.DataFrame(open_groups(folder).predict(terms))
 
     return predict

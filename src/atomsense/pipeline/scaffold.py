@@ -1,11 +1,12 @@
 """Lay out a new DVC project, from the same files that the checkout uses."""
 
-import re
 import subprocess
 from importlib.resources import files
 from pathlib import Path
 
 from atomsense.errors import InputError
+from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import digest, staged
 
 # The templates have other names, or DVC and git would take them for their own.
 TEMPLATES = {
@@ -19,17 +20,33 @@ TEMPLATES = {
 
 def create_project(folder: Path) -> None:
     if taken := [name for name in TEMPLATES if (folder / name).exists()]:
-        raise InputError(f"{folder}: already has {taken[0]}. Choose a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+        raise InputError(f"{folder}: already has {taken[0]}. Choose a new folder, or add --upgrade.")
+    (folder / ".dvc").mkdir(parents=True, exist_ok=True)
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    for name, template in TEMPLATES.items():
-        text = (files("atomsense.pipeline") / "template" / template).read_text("utf-8")
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(_without_sources(text), "utf-8")
+    for name in TEMPLATES:
+        _write(folder / name, _template(name))
     # `dvc init` would write little more than this, and would run before analytics are switched off.
-    (folder / ".dvc/.gitignore").write_text("/config.local\n/tmp\n/cache\n", "ascii")
+    _write(folder / ".dvc/.gitignore", "/config.local\n/tmp\n/cache\n")
 
 
-def _without_sources(pipeline: str) -> str:
-    """Outside the checkout, stages cannot depend on the package's source files."""
-    return re.sub(r" *deps:\n(?! *-)", "", re.sub(r" *- src/.*\n", "", pipeline))
+def upgrade_project(folder: Path) -> None:
+    """Give a project this version's stages, and keep its own beside them. Its settings, data and registry stay."""
+    pipeline, ignored = folder / "dvc.yaml", folder / ".gitignore"
+    if not pipeline.is_file():
+        raise InputError(f"{folder}: has no dvc.yaml, so it is no project to upgrade.")
+    if (old := pipeline.read_text("utf-8")) != _template("dvc.yaml"):
+        _write(kept := folder / f"dvc-{digest(old)[:8]}.yaml.old", old)
+        _write(pipeline, _template("dvc.yaml"))
+        notice(f"The earlier stages are in {kept}.")
+    lines = ignored.read_text("utf-8").splitlines() if ignored.exists() else []
+    missing = [line for line in _template(".gitignore").splitlines() if line and line not in lines]
+    _write(ignored, "\n".join([*lines, *missing, ""]))
+
+
+def _template(name: str) -> str:
+    return (files("atomsense.pipeline") / "template" / TEMPLATES[name]).read_text("utf-8")
+
+
+def _write(path: Path, text: str) -> None:
+    with staged(path) as draft:
+        draft.write_text(text, "utf-8")

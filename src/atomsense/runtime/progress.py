@@ -4,10 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from itertools import count
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import Progress
 
 SECONDS_BETWEEN_LINES = 10
 Batch = TypeVar("Batch", bound=Sized)
@@ -15,6 +14,12 @@ Batch = TypeVar("Batch", bound=Sized)
 
 def notice(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def steps(subject: str, total: int) -> Callable[[str], None]:
+    """A function that announces the next of so many steps."""
+    numbers = count(1)
+    return lambda step: notice(f"{subject}, step {next(numbers)} of {total}: {step}")
 
 
 def counted(batches: Iterable[Batch], unit: str) -> Iterator[Batch]:
@@ -31,6 +36,9 @@ def counted(batches: Iterable[Batch], unit: str) -> Iterator[Batch]:
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the amount just done. A terminal gets a bar, a log gets a line at times."""
+    from rich.console import Console
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
     task = bar.add_task(label, total=total)

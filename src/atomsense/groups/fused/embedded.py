@@ -1,80 +1,115 @@
-"""The experts that read embeddings: a network like the paper's but for types, and the nearest known atoms."""
+"""The experts that read vectors: a network like the paper's but for types, and the nearest known atoms."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
-import torch
 from numpy.typing import NDArray
-from safetensors.torch import save_file
-from scipy.special import softmax
-from torch import nn
 
-from atomsense.encoders.encoders import Encoders
 from atomsense.encoders.index import VectorIndex
-from atomsense.groups.fused.evidence import CERTAINTY, Opinions
-from atomsense.groups.paper import network
-from atomsense.groups.paper.classifier import inputs_of, open_network, source_names
+from atomsense.groups.fused.evidence import CERTAINTY, Floats, softmax
+from atomsense.groups.paper.classifier import source_names
 from atomsense.groups.paper.settings import NetworkSettings
+from atomsense.groups.perceptron import Perceptron
+from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import TYPES, type_numbers
 from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import read_json, write_json
 
-EXPERTS = ("network_of_name", "network", "neighbours")
-SETTINGS = NetworkSettings(
-    hidden=512, dropout=0.4, context_dropout=0.5, learning_rate=0.004, weight_decay=0.2, batch_size=256
-)
+HIDDEN, CONTEXT_DROPOUT, WEIGHT_DECAY, BATCH = 512, 0.5, 0.2, 256
 ROWS_SEEN, EPOCHS = 150_000, (3, 8)  # a small release gets more epochs
-NEIGHBOURS, SHARPNESS = 20, 10
+SHARPNESS, ROWS_AT_ONCE = 10, 50_000
+
+Encode = Callable[[list[str]], NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class EmbeddingExperts:
-    network: nn.Sequential
+    encoders: dict[str, Encode]  # of the name; the first also reads the source and the hierarchy
+    network: Perceptron
     sources: dict[str, str]
-    index: VectorIndex
-    types: NDArray[np.uint8]  # of the atoms in the index
+    indexes: dict[str, VectorIndex]  # by encoder
+    types: NDArray[np.uint8]  # of the atoms in each index
+    neighbours: int
 
     @classmethod
-    def fit(cls, atoms: pl.DataFrame, encoders: Encoders, seed: int) -> Self:
+    def fit(cls, atoms: pl.DataFrame, encoders: dict[str, Encode], settings: FusedSettings, seed: int) -> Self:
+        from atomsense.groups.paper import network
+
         sources, types, rows = source_names(atoms), type_numbers(atoms["type"]), np.arange(len(atoms))
-        inputs = inputs_of(atoms, sources, encoders)
-        settings = replace(SETTINGS, epochs=int(np.clip(ROWS_SEEN / len(atoms), *EPOCHS)))
-        with progress("Training the network of types", len(atoms) * settings.epochs) as advance:
+        names = {name: _in_halves(encode, atoms["folded"]) for name, encode in encoders.items()}
+        chosen = NetworkSettings(
+            hidden=HIDDEN,
+            dropout=settings.network_dropout,
+            context_dropout=CONTEXT_DROPOUT,
+            epochs=int(np.clip(ROWS_SEEN / len(atoms), *EPOCHS)),
+            learning_rate=settings.network_learning_rate,
+            weight_decay=WEIGHT_DECAY,
+            batch_size=BATCH,
+        )
+        inputs = network.Inputs([*names.values(), *_contexts(atoms, sources, encoders)])
+        with progress("Training the network of types", len(atoms) * chosen.epochs) as advance:
             rates = np.ones(len(TYPES), np.float32)
-            *_, (trained, _) = network.train(inputs, types.astype(np.int64), rows, rates, settings, seed, advance)
-        index = VectorIndex.build(inputs.name_transformer.__getitem__, len(atoms))
-        return cls(trained.to(torch.float64), sources, index, types)
+            *_, (trained, _) = network.train(inputs, types.astype(np.int64), rows, rates, chosen, seed, advance)
+        indexes = {name: VectorIndex.build(vectors.__getitem__, len(atoms)) for name, vectors in names.items()}
+        return cls(encoders, Perceptron.of(network.weights_of(trained)), sources, indexes, types, settings.neighbours)
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path, encoders: dict[str, Encode]) -> Self:
+        facts = read_json(folder / "embedded.json")
         return cls(
-            open_network(folder / "network.safetensors"),
-            read_json(folder / "sources.json"),
-            VectorIndex.open(folder / "neighbours.faiss"),
-            np.load(folder / "neighbours.npy", mmap_mode="r"),
+            {name: encoders[name] for name in facts["encoders"]},
+            Perceptron.open(folder / "network.safetensors"),
+            facts["sources"],
+            {name: VectorIndex.open(folder / f"index_{name}") for name in facts["indexes"]},
+            np.asarray(np.load(folder / "neighbours.npy", mmap_mode="r")),
+            facts["neighbours"],
         )
 
     def save(self, folder: Path) -> None:
-        weights = {name: values.float() for name, values in self.network.state_dict().items()}
-        save_file(weights, folder / "network.safetensors")
-        write_json(folder / "sources.json", self.sources)
-        self.index.save(folder / "neighbours.faiss")
+        self.network.save(folder / "network.safetensors")
+        lists = {"encoders": list(self.encoders), "indexes": list(self.indexes)}
+        write_json(folder / "embedded.json", lists | {"sources": self.sources, "neighbours": self.neighbours})
+        for name, index in self.indexes.items():
+            index.save(folder / f"index_{name}")
         np.save(folder / "neighbours.npy", self.types)
 
-    def opinions(self, terms: pl.DataFrame, encoders: Encoders) -> Opinions:
-        inputs, rows = inputs_of(terms, self.sources, encoders), np.arange(len(terms))
-        alone = network.logits(self.network, inputs, rows, context_dropout=1)
-        placed, with_context = alone.copy(), (terms["source"].is_not_null() | terms["hierarchy"].is_not_null())
-        placed[with_context.to_numpy()] = network.logits(self.network, inputs, rows[with_context.to_numpy()])
-        cosines, nearest = self.index.nearest(inputs.name_transformer[rows], NEIGHBOURS)
-        votes = np.zeros((len(terms), len(TYPES)), np.float32)
-        np.add.at(votes, (rows[:, None], self.types[nearest]), np.exp(SHARPNESS * (cosines - 0.5)) * (nearest >= 0))
-        chances = (CERTAINTY * softmax(scores, 1).astype(np.float32) for scores in (alone, placed))
-        return dict(zip(EXPERTS, (*chances, votes), strict=True))
+    def of_names(self, terms: pl.DataFrame) -> tuple[list[NDArray[Any]], dict[str, Floats]]:
+        """The vectors of spelt terms, and the scores that rest on their names alone."""
+        names = terms["folded"].to_list()
+        vectors = {name: encode(names) for name, encode in self.encoders.items()}
+        scores = {"network_of_name": CERTAINTY * softmax(self.network.logits(list(vectors.values())))}
+        for place, (name, index) in enumerate(self.indexes.items()):
+            cosines, nearest = index.nearest(vectors[name], self.neighbours)
+            cells = np.arange(len(names))[:, None] * len(TYPES) + self.types[nearest]
+            weights = np.exp(SHARPNESS * (cosines - 0.5)) * (nearest >= 0)
+            votes = np.bincount(cells.ravel(), weights.ravel(), len(names) * len(TYPES)).astype(np.float32)
+            scores[f"neighbours_{name}" if place else "neighbours"] = votes.reshape(len(names), len(TYPES))
+        return list(vectors.values()), scores
+
+    def scores(
+        self, terms: pl.DataFrame, vectors: list[NDArray[Any]], of_names: dict[str, Floats]
+    ) -> dict[str, Floats]:
+        alone = of_names["network_of_name"]
+        pairs = zip(terms["source"].to_list(), terms["hierarchy"].to_list(), strict=True)
+        placed, rows = alone.copy(), [row for row, (source, node) in enumerate(pairs) if node or source in self.sources]
+        if rows:
+            inputs = [*vectors, *_contexts(terms, self.sources, self.encoders)]
+            placed[rows] = CERTAINTY * softmax(self.network.logits([column[rows] for column in inputs]))
+        return {"network_of_name": alone, "network": placed} | of_names
 
 
-def no_opinions(rows: int) -> Opinions:
-    return dict.fromkeys(EXPERTS, np.zeros((rows, len(TYPES)), np.float32))
+def _contexts(terms: pl.DataFrame, sources: dict[str, str], encoders: dict[str, Encode]) -> list[NDArray[np.float16]]:
+    """The vectors of the source's name and of the hierarchy. A source that training never saw counts as none."""
+    columns = [sources.get(source) for source in terms["source"].to_list()], terms["hierarchy"].to_list()
+    places = {text: place for place, text in enumerate(dict.fromkeys(["", *filter(None, columns[0] + columns[1])]))}
+    vectors = next(iter(encoders.values()))(list(places)).astype(np.float16)
+    return [vectors[[places[text or ""] for text in column]] for column in columns]
+
+
+def _in_halves(encode: Encode, names: pl.Series) -> NDArray[np.float16]:
+    starts = range(0, len(names), ROWS_AT_ONCE)
+    return np.concatenate([encode(names.slice(start, ROWS_AT_ONCE).to_list()).astype(np.float16) for start in starts])

@@ -1,99 +1,119 @@
 """The experts and the two rankers that weigh them, as one model of groups and types."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from atomsense.encoders.encoders import Encoders
-from atomsense.groups.fused.embedded import EmbeddingExperts, no_opinions
-from atomsense.groups.fused.evidence import Evidence, Opinions
+from atomsense.groups.fused.embedded import EmbeddingExperts, Encode
+from atomsense.groups.fused.evidence import Evidence, Scores
 from atomsense.groups.fused.lexical import LexicalExperts
-from atomsense.groups.paper.waterfall import Waterfall
+from atomsense.groups.gibberish import LetterModel
 from atomsense.learning.pools import Pools
 from atomsense.learning.ranker import Ranker
-from atomsense.learning.terms import VIEWS, viewed
-from atomsense.release.semantic_types import GROUPS, TYPES, group_numbers
+from atomsense.release.semantic_types import GROUPS, TYPES
 from atomsense.runtime.storage import read_manifest
 
 KIND = "fused model"
+# A name objects to its pool's group if its own experts each give that less than this. Once so large a share of the
+# pool objects, the names are probably no synonyms, and the answer of each that does is held below certainty.
+OBJECTION, CONTRADICTED, MOST_IF_CONTRADICTED = 0.02, 0.4, 0.9
+RARE_TYPE = 5  # concepts; the confidence in a type that has n of them is at most n / (n + this)
+
+Answers = dict[str, Any]  # columns
 
 
 @dataclass(frozen=True)
 class Experts:
     lexical: LexicalExperts
     embedded: EmbeddingExperts
-    encoders: Encoders
 
-    def opinions(self, terms: pl.DataFrame, encode: bool = True) -> Opinions:
-        embedded = self.embedded.opinions(terms, self.encoders) if encode else no_opinions(len(terms))
-        return self.lexical.opinions(terms) | embedded
+    def scores(self, terms: pl.DataFrame) -> Scores:
+        """Of spelt terms."""
+        return next(self.scores_in([terms]))
+
+    def scores_in(self, views: list[pl.DataFrame]) -> Iterator[Scores]:
+        """Of the same names in several contexts."""
+        of_names = self.embedded.of_names(views[0])
+        return (self.lexical.scores(terms) | self.embedded.scores(terms, *of_names) for terms in views)
 
 
 @dataclass(frozen=True)
-class Fusion:
+class FusedModel:
     experts: Experts
     group_ranker: Ranker
     type_ranker: Ranker
+    letters: NDArray[np.float64]
+    type_ceilings: NDArray[np.float64]
 
     @classmethod
-    def open(cls, folder: Path, waterfall: Waterfall, encoders: Encoders) -> Self:
+    def open(cls, folder: Path, encoders: dict[str, Encode], masked: bool = False) -> Self:
         read_manifest(folder, KIND)
-        experts = Experts(LexicalExperts.open(folder, waterfall.tables), EmbeddingExperts.open(folder), encoders)
-        return cls(experts, Ranker.open(folder / "groups.safetensors"), Ranker.open(folder / "types.safetensors"))
+        experts = Experts(LexicalExperts.open(folder, masked), EmbeddingExperts.open(folder, encoders))
+        groups, types = (Ranker.open(folder / f"{name}.safetensors") for name in ("groups", "types"))
+        return cls(experts, groups, types, np.load(folder / "letters.npy"), np.load(folder / "type_ceilings.npy"))
 
     def save(self, folder: Path) -> None:
         self.experts.lexical.save(folder)
         self.experts.embedded.save(folder)
         self.group_ranker.save(folder / "groups.safetensors")
         self.type_ranker.save(folder / "types.safetensors")
+        np.save(folder / "letters.npy", self.letters)
+        np.save(folder / "type_ceilings.npy", self.type_ceilings)
 
-    def groups(self, terms: pl.DataFrame, opinions: Opinions, pools: Pools) -> pl.DataFrame:
-        """`predicted_group`, `confidence`, `evidence`, and the `chances` of all groups."""
-        evidence = Evidence.of_groups(terms, opinions, pools)
-        chances = self.group_ranker.probabilities(evidence.features)
-        best, of_all = chances.argmax(1), np.zeros((len(terms), len(GROUPS)))
-        np.put_along_axis(of_all, evidence.candidates, chances, 1)
-        answers = {
-            "predicted_group": pl.Series(GROUPS).gather(evidence.candidates[np.arange(len(terms)), best]),
-            "confidence": chances.max(1),
-            "evidence": evidence.told(best, ("ngrams", "network", "neighbours")),
-            "chances": of_all,
+    def spell(self, terms: pl.DataFrame) -> pl.DataFrame:
+        return self.experts.lexical.spell(terms)
+
+    def groups(self, terms: pl.DataFrame, scores: Scores, pools: Pools) -> Answers:
+        """`predicted_group`, `confidence`, `evidence` and `plausibility`, for spelt terms."""
+        evidence = Evidence.of_groups(terms, scores, pools)
+        probabilities = self.group_ranker.probabilities(evidence.features)
+        best = probabilities.argmax(1)
+        groups = [GROUPS[group] for group in evidence.candidates[np.arange(len(terms)), best].tolist()]
+
+        own = np.maximum(*(evidence.of_chosen(best, f"{expert} share") for expert in ("ngrams", "network_of_name")))
+        objects = (own < OBJECTION) & (pools.sizes > 1)
+        contradicted = objects & (pools.mean(objects.astype(np.float32)) >= CONTRADICTED)
+        confidence = np.minimum(probabilities.max(1), np.where(contradicted, MOST_IF_CONTRADICTED, 1))
+
+        shares = evidence.told(best, ("folded_name", "ngrams", "network", "neighbours"))
+        told = [
+            f"{group} has {share}{f' over {size} synonyms' * (size > 1)}{', which this name contradicts' * doubt}"
+            for group, share, size, doubt in zip(
+                groups, shares, pools.sizes.tolist(), contradicted.tolist(), strict=True
+            )
+        ]
+        plausibility = self._plausibility(terms, scores)
+        return {
+            "predicted_group": groups,
+            "confidence": confidence * plausibility,
+            "evidence": told,
+            "plausibility": plausibility,
         }
-        synonyms = pl.when(pl.Series(pools.sizes > 1)).then(pl.format(" over {} synonyms", pl.Series(pools.sizes)))
-        told = pl.format("{} has {}{}", "predicted_group", "evidence", synonyms.fill_null(""))
-        return pl.DataFrame(answers).with_columns(evidence=told)
 
-    def types(self, terms: pl.DataFrame, opinions: Opinions, pools: Pools, groups: pl.DataFrame) -> pl.DataFrame:
+    def types(self, terms: pl.DataFrame, scores: Scores, pools: Pools, groups: Answers) -> Answers:
         """`predicted_type` and `type_confidence`, given any method's `predicted_group` and `confidence`."""
-        evidence = Evidence.of_types(terms, opinions, pools, group_numbers(groups["predicted_group"]))
-        chances = self.type_ranker.probabilities(evidence.features, several=True)
-        best = evidence.candidates[np.arange(len(terms)), chances.argmax(1)]
-        return pl.DataFrame(
-            {"predicted_type": pl.Series(TYPES).gather(best), "type_confidence": groups["confidence"] * chances.max(1)}
-        )
+        numbers = np.array([GROUPS.index(group) for group in groups["predicted_group"]], int)
+        evidence = Evidence.of_types(terms, scores, pools, numbers)
+        probabilities = self.type_ranker.probabilities(evidence.features, several=True)
+        best = evidence.candidates[np.arange(len(terms)), probabilities.argmax(1)]
+        confidence = groups["confidence"] * np.minimum(probabilities.max(1), self.type_ceilings[best])
+        return {"predicted_type": [TYPES[number] for number in best.tolist()], "type_confidence": confidence}
 
-    def outcomes(self, atoms: pl.DataFrame) -> pl.DataFrame:
-        """Answers for labelled atoms under each view, with and without their synonyms."""
-        found, all_pools = [], Pools.of(atoms)
-        for rows in all_pools.chunks():
-            for view in VIEWS:
-                terms = viewed(atoms[rows], view)
-                opinions, pools = self.experts.opinions(terms), Pools.of(terms)
-                groups, alone = (self.groups(terms, opinions, among) for among in (pools, Pools.apart(terms)))
-                types = self.types(terms, opinions, pools, groups)
-                columns: dict[str, pl.Expr | pl.Series] = {
-                    "view": pl.lit(view),
-                    "fused": groups["predicted_group"],
-                    "fused confidence": groups["confidence"],
-                    "chances": groups["chances"],
-                    "unpooled": alone["predicted_group"],
-                    "unpooled confidence": alone["confidence"],
-                    "type": types["predicted_type"],
-                    "type confidence": types["type_confidence"],
-                    "type right": pl.col("types").list.contains(types["predicted_type"]),
-                }
-                found.append(terms.select("aui", "group", **columns))
-        return pl.concat(found)
+    def _plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
+        """A name whose words are all known, or that has a place in a vocabulary, is a name however it is spelt."""
+        fields = (terms[column].to_list() for column in ("words", "source_concept", "hierarchy"))
+        unknown = {
+            row: words
+            for row, (novelty, words, code, node) in enumerate(zip(scores.novelty.tolist(), *fields, strict=True))
+            if not (code or node) and (novelty or not any(map(str.isalpha, words)))
+        }
+        plausibility = np.ones(len(terms))
+        if unknown:
+            letters = LetterModel(self.letters, self.experts.lexical.tables["word"])
+            plausibility[list(unknown)] = letters.plausibility(list(unknown.values()))
+        return plausibility

@@ -1,5 +1,6 @@
 """Types from a name's characters and words, by a model like fastText that is quick enough to read a whole release."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase, digits
@@ -8,92 +9,130 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
-from scipy.special import softmax
 
+from atomsense.groups.fused.evidence import softmax
+from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import TYPES
 from atomsense.runtime.compiling import compiled
-from atomsense.text.hashing import Places, character_ngrams, word_ngrams
+from atomsense.text.hashing import Hashes, Places, character_ngrams, word_ngrams
 
-WIDTH, MOST_BUCKETS, BUCKETS_PER_ATOM = 32, 1 << 19, 16
+WIDTH, BUCKETS_PER_ATOM = 32, 16
+MOST_BUCKETS, MOST_BUCKETS_UP_TO = 1 << 19, 1_500_000  # atoms; beyond, the buckets grow in proportion
 LONGEST, ROWS_AT_ONCE = 120, 20_000  # characters read from each end of a name
-EPOCHS, LEARNING_RATE, OUTPUT_RATE = 4, 0.2, 0.015
-NEGLIGIBLE = 0.002
-SHAPES = {sign: signs[0] for signs in (ascii_lowercase, ascii_uppercase, digits) for sign in signs[1:]}
+OUTPUT_RATE, NEGLIGIBLE = 0.015, 0.002
+SHAPES = str.maketrans({sign: signs[0] for signs in (ascii_lowercase, ascii_uppercase, digits) for sign in signs})
+# Numba cannot read fp16, so its bits are looked up.
+HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 Floats = NDArray[np.float32]
+# Where each name's n-grams start, and each one's bucket and weight.
+Bags = tuple[Places, NDArray[np.uint32], Floats]
+# From spelt terms, the texts whose characters, words and shapes are read.
+Texts = Callable[[pl.DataFrame], tuple[list[str], list[str], list[str]]]
+
+
+def folded_texts(terms: pl.DataFrame) -> tuple[list[str], list[str], list[str]]:
+    folded = terms["folded"].to_list()
+    return folded, terms["words"].to_list(), folded
 
 
 @dataclass(frozen=True)
 class Ngrams:
     vectors: NDArray[np.float16]  # a row for each bucket of hashes
     output: Floats  # a column for each type, with its bias last
+    texts: Texts = folded_texts
 
     @classmethod
-    def fit(cls, names: pl.Series, types: NDArray[np.uint8], rates: NDArray[Any], seed: int) -> Self:
-        """Each epoch draws every atom afresh, with the chance `rates`."""
-        rng, buckets = np.random.default_rng(seed), min(MOST_BUCKETS, BUCKETS_PER_ATOM * len(names))
+    def fit(
+        cls, atoms: pl.DataFrame, types: NDArray[np.uint8], rates: NDArray[Any], settings: FusedSettings, seed: int
+    ) -> Self:
+        """Each epoch draws every atom afresh, with the probability `rates`."""
+        rng, names = np.random.default_rng(seed), atoms.select("folded", "words")
+        buckets = min(BUCKETS_PER_ATOM * len(atoms), int(MOST_BUCKETS * max(1, len(atoms) / MOST_BUCKETS_UP_TO)))
         present, labels = np.unique(types, return_inverse=True)
         vectors, squares = np.zeros((buckets, WIDTH), np.float32), np.zeros(buckets, np.float32)
         output = rng.normal(0, 0.3, (WIDTH + 1, len(present))).astype(np.float32)
-        order = np.concatenate([rng.permutation(np.flatnonzero(rng.random(len(rates)) < rates)) for _ in range(EPOCHS)])
+        epochs = (np.flatnonzero(rng.random(len(rates)) < rates) for _ in range(settings.ngram_epochs))
+        order = np.concatenate([rng.permutation(rows) for rows in epochs])
         for start in range(0, len(order), ROWS_AT_ONCE):
             rows = order[start : start + ROWS_AT_ONCE]
-            bag = _bag(names.gather(rows), buckets)
             pace = (1 - (start + np.arange(len(rows))) / len(order)).astype(np.float32)
-            _learn(bag.indptr, bag.indices, bag.data, labels[rows], pace, vectors, squares, output)
+            bags = _bags(*folded_texts(names[rows]), buckets)
+            _learn(*bags, labels[rows], pace, settings.ngram_learning_rate, vectors, squares, output)
         everything = np.zeros((WIDTH + 1, len(TYPES)), np.float32)
         everything[-1], everything[:, present] = -1e4, output
-        return cls(vectors.astype(np.float16), everything)
+        halved = vectors.astype(np.float16)
+        halved.setflags(write=False)  # like a mapped one, so that the loop is compiled once
+        return cls(halved, everything)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        return cls(*(np.load(folder / f"ngrams.{part}.npy", mmap_mode="r") for part in ("vectors", "output")))
+        return cls(np.asarray(np.load(folder / "ngrams.vectors.npy", "r")), np.load(folder / "ngrams.output.npy"))
 
     def save(self, folder: Path) -> None:
-        for part, values in vars(self).items():
-            np.save(folder / f"ngrams.{part}.npy", values)
+        np.save(folder / "ngrams.vectors.npy", self.vectors)
+        np.save(folder / "ngrams.output.npy", self.output)
 
-    def chances(self, names: pl.Series) -> Floats:
-        """Names by types."""
-        bag = _bag(names, len(self.vectors))
-        used = np.bincount(bag.indices, minlength=len(self.vectors)) > 0
-        narrow = csr_array((bag.data, (used.cumsum() - 1)[bag.indices], bag.indptr), (len(names), used.sum()))
-        states = narrow @ self.vectors[used].astype(np.float32)
-        return np.asarray(softmax(states.astype(float) @ self.output[:-1] + self.output[-1], 1), np.float32)
+    def probabilities(self, terms: pl.DataFrame) -> Floats:
+        """Spelt terms by types."""
+        states = _sums(*_bags(*self.texts(terms), len(self.vectors)), self.vectors.view(np.uint16), HALVES)
+        return softmax(states.astype(float) @ self.output[:-1] + self.output[-1])
 
 
-def _bag(names: pl.Series, buckets: int) -> csr_array:
-    """Names by buckets. Each kind of n-gram has unit length."""
-    names = names.zip_with(names.str.len_bytes() < 2 * LONGEST, names.str.head(LONGEST) + names.str.tail(LONGEST))
-    lower = names.str.to_lowercase()
-    words = lower.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
+def _bags(names: list[str], words: list[str], shapes: list[str], buckets: int) -> Bags:
+    def ends(text: str) -> str:
+        return text if len(text) < 2 * LONGEST else text[:LONGEST] + text[-LONGEST:]
+
+    marked, words = [f"<{ends(name)}>" for name in names], [ends(text) for text in words]
     kinds = (
-        character_ngrams("<" + lower + ">", 3),
-        character_ngrams(" " + words + " ", 4),
-        character_ngrams("<" + lower + ">", 6),
+        character_ngrams(marked, 3),
+        character_ngrams([f" {text} " for text in words], 4),
+        character_ngrams(marked, 6),
         word_ngrams(words, 1)[::2],
-        word_ngrams("< " + words + " >", 2)[::2],
-        # The pattern of capitals and digits tells a symbol from a word. Whether a name starts with one is only style.
-        character_ngrams(names.str.slice(1, 12).str.replace_many(SHAPES) + ">", 3),
+        word_ngrams([f"< {text} >" for text in words], 2)[::2],
+        # The pattern of letters, digits and signs tells a symbol from a word.
+        character_ngrams([f"{text[1:13].translate(SHAPES)}>" for text in shapes], 3),
     )
-    parts = []
-    for rows, found in kinds:
-        sizes = np.bincount(rows, minlength=len(names))
-        weights = (1 / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)[rows]
-        columns = (found >> np.uint64(33)).astype(np.int32) % np.int32(buckets)
-        parts.append(csr_array((weights, columns, np.r_[0, sizes.cumsum()].astype(np.int32)), (len(names), buckets)))
-    joined = hstack(parts, format="csr")
-    return csr_array((joined.data, joined.indices % buckets, joined.indptr), (len(names), buckets))
+    return _merged(*zip(*kinds, strict=True), len(names), buckets)
+
+
+@compiled
+def _merged(rows: tuple[Places, ...], found: tuple[Hashes, ...], names: int, size: int) -> Bags:
+    """All kinds of n-gram, name by name. Each kind has unit length."""
+    total = sum([len(kind) for kind in rows])
+    edges, buckets, weights = np.zeros(names + 1, np.int64), np.empty(total, np.uint32), np.empty(total, np.float32)
+    read, written = np.zeros(len(rows), np.int64), 0
+    for name in range(names):
+        for kind in range(len(rows)):
+            own, hashed, first, place = rows[kind], found[kind], written, read[kind]
+            while place < len(own) and own[place] == name:
+                buckets[written] = np.uint32(hashed[place] >> np.uint64(33)) % np.uint32(size)
+                place, written = place + 1, written + 1
+            weights[first:written], read[kind] = max(written - first, 1) ** -0.5, place
+        edges[name + 1] = written
+    return edges, buckets, weights
+
+
+@compiled
+def _sums(
+    edges: Places, buckets: NDArray[np.uint32], weights: Floats, bits: NDArray[np.uint16], halves: Floats
+) -> Floats:
+    states = np.zeros((len(edges) - 1, bits.shape[1]), np.float32)
+    for row in range(len(states)):
+        for entry in range(edges[row], edges[row + 1]):
+            for column in range(bits.shape[1]):
+                states[row, column] += weights[entry] * halves[bits[buckets[entry], column]]
+    return states
 
 
 @compiled
 def _learn(
-    edges: NDArray[np.int32],
-    buckets: NDArray[np.int32],
+    edges: Places,
+    buckets: NDArray[np.uint32],
     weights: Floats,
     labels: Places,
     pace: Floats,
+    learning_rate: float,
     vectors: Floats,
     squares: Floats,
     output: Floats,
@@ -104,7 +143,7 @@ def _learn(
     for row in range(len(labels)):
         state[:-1], slope[:], errors[:] = 0, 0, 0
         for entry in range(edges[row], edges[row + 1]):
-            bucket, weight = np.uint32(buckets[entry]), weights[entry]
+            bucket, weight = buckets[entry], weights[entry]
             for column in range(width):
                 state[column] += weight * vectors[bucket, column]
         for column in range(width + 1):
@@ -124,8 +163,8 @@ def _learn(
                     output[column, label] -= step * state[column]
         size = np.square(slope[:-1]).mean()
         for entry in range(edges[row], edges[row + 1] if size else 0):
-            bucket, weight = np.uint32(buckets[entry]), weights[entry]
+            bucket, weight = buckets[entry], weights[entry]
             squares[bucket] += weight * weight * size
-            step = np.float32(LEARNING_RATE) * pace[row] * weight / np.sqrt(squares[bucket] + np.float32(1))
+            step = np.float32(learning_rate) * pace[row] * weight / np.sqrt(squares[bucket] + np.float32(1))
             for column in range(width):
                 vectors[bucket, column] -= step * slope[column]

@@ -1,12 +1,12 @@
 """Expected accuracy of each waterfall step and each bin of delta, and the two hybrids that rest on them.
 
 All of it follows from a tally: how many atoms had each combination of step, delta and outcome. Atoms that were
-new in earlier releases count first. Atoms held out in an imitated release top up the cells where those are thin.
+new in earlier releases count first. Atoms of the release's own holdout top up the cells where those are thin.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import logit
 
-from atomsense.groups.methods import Method
+from atomsense.groups.methods import CONTEXTS, Method
+from atomsense.groups.paper.settings import CalibrationSettings
 from atomsense.groups.paper.waterfall import GROUNDS, STEP_NAMES
 from atomsense.runtime.storage import read_manifest, stored
 
 KIND = "calibration"
-CONTEXTS = ("name only", "hierarchy without a known source", "known source", "known source and hierarchy")
-KNOWN_SOURCE = CONTEXTS.index("known source")
 STEPS = max(STEP_NAMES) + 1
 DELTA_BINS = 21  # of width 1, the last one open-ended
 STRENGTHS = np.arange(-12, 13)  # log odds
@@ -32,19 +31,11 @@ PRIOR_ATOMS = 2  # the weight that a cell gives to the same cell over all contex
 Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class CalibrationSettings:
-    min_atoms: int = 200
-    # Whose past accuracy settles a disagreement. The paper takes all atoms, but a step that is right on most
-    # of them is mostly wrong on those where the network objects.
-    settle_by: Literal["disagreements", "all"] = "disagreements"
-
-
 def delta_bin() -> pl.Expr:
     return pl.col("delta").floor().clip(0, DELTA_BINS - 1).cast(pl.Int32)
 
 
-def tally(outcomes: pl.DataFrame, imitated: bool) -> pl.DataFrame:
+def tally(outcomes: pl.DataFrame, from_holdout: bool) -> pl.DataFrame:
     """Count outcomes. Views that leave an atom with the same context count once."""
     cells = outcomes.unique(["aui", "context"], keep="first").group_by(
         "context",
@@ -55,7 +46,7 @@ def tally(outcomes: pl.DataFrame, imitated: bool) -> pl.DataFrame:
         waterfall_right=pl.col("waterfall") == pl.col("group"),
         network_right=pl.col("network") == pl.col("group"),
     )
-    return cells.len("atoms").with_columns(imitated=imitated).sort(pl.all())
+    return cells.len("atoms").with_columns(imitated=from_holdout).sort(pl.all())
 
 
 def save_calibration(counts: pl.DataFrame, settings: CalibrationSettings, out: Path, **facts: Any) -> None:
@@ -102,21 +93,21 @@ class Calibration:
     def open(cls, folder: Path, order: list[int]) -> "Calibration":
         return cls(read_tally(folder), CalibrationSettings(**read_manifest(folder, KIND)["settings"]), order)
 
-    def decide(self, opinions: pl.DataFrame, method: Method) -> pl.DataFrame:
+    def decide(self, answers: pl.DataFrame, method: Method) -> pl.DataFrame:
         """`predicted_group`, `confidence` and `evidence` under one method."""
-        context, step, _, delta = _cells(opinions)
+        context, step, _, delta = _cells(answers)
         if method in (Method.WATERFALL, Method.NETWORK):
             confidence = self.by_step[context, step] if method == Method.WATERFALL else self.by_delta[context, delta]
-            return opinions.select(
+            return answers.select(
                 predicted_group=method.value,
                 confidence=pl.col("plausibility") * confidence,
                 evidence=f"{method}_evidence",
             )
-        from_waterfall, strength = self._weigh(opinions, method)
-        confidence = self._by_strength[method][opinions["agree"].to_numpy().astype(int), context, strength]
+        from_waterfall, strength = self._weigh(answers, method)
+        confidence = self._by_strength[method][answers["agree"].to_numpy().astype(int), context, strength]
         chosen, evidence = pl.when(pl.Series(from_waterfall)), ["waterfall_evidence", "network_evidence"]
         joint = pl.when("agree").then(pl.lit("; also ")).otherwise(pl.lit("; outweighs "))
-        return opinions.select(
+        return answers.select(
             predicted_group=chosen.then("waterfall").otherwise("network"),
             confidence=pl.col("plausibility") * confidence,
             evidence=chosen.then(pl.concat_str(evidence[0], joint, evidence[1])).otherwise(
@@ -124,9 +115,9 @@ class Calibration:
             ),
         )
 
-    def _weigh(self, opinions: pl.DataFrame, method: Method) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    def _weigh(self, answers: pl.DataFrame, method: Method) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
         """Whether a hybrid follows the waterfall, and how strongly both parts together back its answer."""
-        (context, step, grounds, delta), agree = _cells(opinions), opinions["agree"].to_numpy()
+        (context, step, grounds, delta), agree = _cells(answers), answers["agree"].to_numpy()
         expected = np.stack([self.by_step[context, step], self.by_delta[context, delta]])
         margin = 0.0
         if self._settings.settle_by == "disagreements":
@@ -141,7 +132,7 @@ class Calibration:
         return from_waterfall, np.digitize(np.where(agree, waterfall + network, lead), STRENGTHS[1:])
 
     def _totals(self, level: NDArray[Any], levels: int, weight: Any) -> Floats:
-        """Atoms by origin (past, imitated), context and level."""
+        """Atoms by origin (past, holdout), context and level."""
         totals = np.zeros((2, len(CONTEXTS), levels))
         cell = self.counts["imitated"].to_numpy().astype(int), self.counts["context"].to_numpy(), level
         np.add.at(totals, cell, self.counts["atoms"].to_numpy() * weight)
@@ -174,9 +165,9 @@ def read_tally(folder: Path) -> pl.DataFrame:
     return pl.read_parquet(folder / "tally.parquet", glob=False)
 
 
-def _cells(opinions: pl.DataFrame) -> NDArray[np.int64]:
+def _cells(answers: pl.DataFrame) -> NDArray[np.int64]:
     """Context, step, grounds and delta bin, as indices."""
-    columns = opinions.select("context", "step", pl.col("grounds").to_physical(), delta_bin())
+    columns = answers.select("context", "step", pl.col("grounds").to_physical(), delta_bin())
     return columns.cast(pl.Int64).to_numpy().T
 
 

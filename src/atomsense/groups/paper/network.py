@@ -1,7 +1,7 @@
 """The paper's network and its training loop. Needs only torch and numpy."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -26,29 +26,28 @@ class Column(Protocol):
 
 @dataclass(frozen=True)
 class Inputs:
-    name_words: Column
-    name_transformer: Column
-    source: Column
-    hierarchy: Column
+    """The name under each encoder, and then the source and the hierarchy."""
+
+    columns: Sequence[Column]
 
     def batch(self, rows: Rows, context_dropout: float, rng: np.random.Generator) -> torch.Tensor:
-        """The four vectors joined. Source and hierarchy are each zeroed at random, as when they are unknown."""
-        words, transformer, *contexts = (_on_device(column, rows) for column in vars(self).values())
-        kept = (_sent(rng.random((len(rows), 1)) >= context_dropout) for _ in contexts)
-        return torch.cat([words, transformer, *map(torch.mul, contexts, kept)], 1).float()
+        """The vectors joined. Source and hierarchy are each zeroed at random, as when they are unknown."""
+        *names, source, hierarchy = (_on_device(column, rows) for column in self.columns)
+        contexts = (context * _sent(rng.random((len(rows), 1)) >= context_dropout) for context in (source, hierarchy))
+        return torch.cat([*names, *contexts], 1).float()
 
     def resident(self, size: int) -> "Inputs":
         """Copied to the GPU if it has room, since gathering batches on the CPU would keep it waiting."""
-        widths = [column[np.arange(1)].shape[1] for column in vars(self).values()]
+        widths = [column[np.arange(1)].shape[1] for column in self.columns]
         if not hardware.has_room(2 * size * sum(widths)):
             return self
         copies: list[Any] = [
             torch.empty(size, width, dtype=torch.float16, device=hardware.device()) for width in widths
         ]
         for rows in np.array_split(np.arange(size), size // COPIED_AT_ONCE + 1):
-            for copy, column in zip(copies, vars(self).values(), strict=True):
+            for copy, column in zip(copies, self.columns, strict=True):
                 copy[_sent(rows)] = _sent(column[rows])
-        return Inputs(*copies)
+        return Inputs(copies)
 
 
 def build(width: int, hidden: int, dropout: float, classes: int) -> nn.Sequential:
@@ -108,6 +107,10 @@ def logits(network: nn.Sequential, inputs: Inputs, rows: Rows, context_dropout: 
         batches = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
         scores = [network(inputs.batch(batch, context_dropout, rng).to(precision)) for batch in batches]
         return torch.cat(scores).cpu().numpy()
+
+
+def weights_of(network: nn.Sequential) -> dict[str, NDArray[Any]]:
+    return {name: values.cpu().numpy() for name, values in network.state_dict().items()}
 
 
 def _on_device(column: Any, rows: Rows) -> torch.Tensor:

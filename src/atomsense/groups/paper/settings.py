@@ -1,9 +1,10 @@
-"""The network's settings, apart from torch so that reading parameters stays quick."""
+"""The settings of the paper's methods."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 PAPER_LEARNING_RATE, PAPER_EPOCHS = 2e-5, 100
+STEPS = (1, 2, 3, 4, 5, 6, 7)
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,35 @@ class NetworkSettings:
         if self.recipe == "paper":
             return replace(self, learning_rate=PAPER_LEARNING_RATE, epochs=PAPER_EPOCHS, weight_decay=0.0)
         return self
+
+
+@dataclass(frozen=True)
+class MinSupport:
+    """The fewest training atoms that a step's key must occur in."""
+
+    source: int = 20
+    source_concept: int = 1
+    name: int = 1
+    trigram: int = 3
+    parenthesis: int = 5
+
+
+@dataclass(frozen=True)
+class WaterfallSettings:
+    threshold: float = 0.95
+    min_support: MinSupport = field(default_factory=MinSupport)
+    order: tuple[int, ...] = STEPS
+
+    def __post_init__(self) -> None:
+        if not 0.5 < self.threshold <= 1:
+            raise ValueError("threshold must be above 0.5 and at most 1")
+        if len(set(STEPS) & set(self.order)) != len(self.order):
+            raise ValueError("order must list steps from 1 to 7, each at most once")
+
+
+@dataclass(frozen=True)
+class CalibrationSettings:
+    min_atoms: int = 200
+    # Whose past accuracy settles a disagreement. The paper takes all atoms, but a step that is right on most
+    # of them is mostly wrong on those where the network objects.
+    settle_by: Literal["disagreements", "all"] = "disagreements"

@@ -1,29 +1,44 @@
 """One short function for each stage of dvc.yaml. They run in the project's root."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 from atomsense.errors import InputError
 
-# Importing a module only for its own stages saves each of the others seconds of start-up.
-MODULES = {
-    "data": ("start", "opendata", "ingest"),
-    "checks": ("validate",),
-    "embeddings": ("endpoints", "words", "encoder", "embed", "earliest-embeddings"),
-    "training": ("tune", "waterfall", "network", "calibrate", "fuse"),
-    "suggestions": ("scorer", "evaluate-suggest"),
-    "studies": ("study",),
-    "senses": ("concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses"),
-    "release_report": ("release-report",),
-    "results": ("register", "evaluate", "report"),
+
+@dataclass(frozen=True)
+class Stage:
+    module: str  # imported only when it runs, which saves the others seconds
+    settings: str = ""  # the keys of params.yaml that it reads
+    task: str | None = None  # the section of params.yaml that can switch it off
+
+
+FITTED = "sample seed groups fused suggest network"
+STAGES = {
+    "plan": Stage("plan"),
+    "opendata": Stage("data"),
+    "ingest": Stage("data", "filters seed"),
+    "validate": Stage("validation", "releases quality"),
+    "encoders": Stage("encoders", "encoders sample seed groups"),
+    "embed": Stage("embedding", "sample seed groups senses.enabled names fused.transformer_up_to"),
+    "tune": Stage("tuning", f"{FITTED} tuning", "groups"),
+    "fit": Stage("groups", f"{FITTED} names waterfall calibration", "groups"),
+    "studies": Stage("studies", "studies slices sample seed fused", "groups"),
+    "fit-senses": Stage("senses", "senses seed", "senses"),
+    "register": Stage("registration"),
+    "evaluate": Stage("results", "slices quality.max_drift sample seed", "groups"),
+    "evaluate-senses": Stage("senses", "senses", "senses"),
+    "report": Stage("release_report", "releases slices studies gates groups senses.enabled"),
 }
 
 
-def run(stage: str, *release: str) -> None:
-    from atomsense.pipeline.stages.project import Project
+def run(name: str, *release: str) -> None:
+    from atomsense.pipeline.stages.project import Project, leave_empty, outputs_of
 
-    module = next((module for module, stages in MODULES.items() if stage in stages), None)
-    if module is None:
-        raise InputError(f"There is no stage {stage!r}.")
-    function = getattr(import_module(f"{__name__}.{module}"), stage.replace("-", "_"))
-    function(Project(Path("params.yaml")), *release)
+    if name not in STAGES:
+        raise InputError(f"There is no stage {name!r}. If dvc.yaml is an earlier one, run `atomsense init --upgrade .`")
+    stage, project = STAGES[name], Project(Path("params.yaml"))
+    if stage.task and not getattr(project.params, stage.task).enabled:
+        return leave_empty(*outputs_of(name, *release))
+    getattr(import_module(f"{__name__}.{stage.module}"), name.replace("-", "_"))(project, *release)

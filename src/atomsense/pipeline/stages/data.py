@@ -4,27 +4,15 @@ from pathlib import Path
 
 from atomsense.errors import InputError
 from atomsense.opendata.releases import OPEN_RELEASES, build_release
-from atomsense.params import NO_RELEASE
-from atomsense.pipeline.stages.project import OPEN, RELEASES, STUDIES, Project
+from atomsense.pipeline.predicting import predictor
+from atomsense.pipeline.stages.project import OPEN, RELEASES, Project, anchored, leave_empty
 from atomsense.release import ingest as ingestion
-
-
-def start(project: Project) -> None:
-    study = project.study
-    for folder in (
-        RELEASES / NO_RELEASE,
-        study.embeddings(NO_RELEASE),
-        study.fitted(NO_RELEASE, ""),
-        study.fused(NO_RELEASE, ""),
-    ):
-        _placeholder(folder, "The first release has no predecessor.")
-    _placeholder(STUDIES / "none", "Studies are asked for in params.yaml.")
 
 
 def opendata(project: Project, name: str) -> None:
     source = project.params.releases[name].source
     if source.parent != OPEN:
-        _placeholder(OPEN / name, "This release is not built from open data.")
+        leave_empty(OPEN / name)
     elif source.name == name and name in OPEN_RELEASES:
         build_release(name, OPEN / name)
     else:
@@ -34,10 +22,7 @@ def opendata(project: Project, name: str) -> None:
 
 
 def ingest(project: Project, name: str) -> None:
-    params = project.params
-    ingestion.ingest(params.releases[name].source, RELEASES / name, params.filters, params.seed)
-
-
-def _placeholder(folder: Path, reason: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "EMPTY").write_text(f"{reason}\n", "ascii")
+    params, entry = project.params, project.params.releases[name]
+    sources = [entry.source, *(Path(anchored(str(source))) for source in entry.add)]
+    predict = predictor(anchored(entry.model)) if entry.model else None
+    ingestion.ingest(sources, RELEASES / name, params.filters, params.seed, predict)

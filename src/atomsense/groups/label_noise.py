@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from atomsense.groups.audit import TYPE_OF_GROUP, second_opinions, suspects
+from atomsense.groups.audit import second_opinions, suspects
+from atomsense.groups.fused.fit import TYPE_OF_GROUP
 from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.release.semantic_types import GROUPS, group_numbers
 from atomsense.text.draws import draw
@@ -25,7 +26,7 @@ def plant(opinions: pl.DataFrame, seed: int) -> pl.DataFrame:
     return chosen.select("concept", planted=planted)
 
 
-def drill(atoms: pl.DataFrame, planted: pl.DataFrame, seed: int) -> dict[str, Any]:
+def label_noise_test(atoms: pl.DataFrame, planted: pl.DataFrame, seed: int) -> dict[str, Any]:
     """Any flag on an untouched concept counts as false."""
     spoilt = atoms.join(planted, on="concept", how="left", maintain_order="left").with_columns(
         group=pl.coalesce("planted", "group"),

@@ -1,0 +1,144 @@
+"""Training examples for the rankers: the folds' new atoms as editors, curators and other users would bring them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces
+from atomsense.concepts.excerpts import Excerpts
+from atomsense.concepts.index import COLUMNS, ConceptIndex
+from atomsense.concepts.settings import SuggestSettings
+from atomsense.concepts.typed import as_typed
+from atomsense.learning.folds import REAL_PAIR, Fold
+from atomsense.learning.pools import POOL, Pools
+from atomsense.text.draws import draw
+
+CACHED_FROM = 100_000  # atoms; a smaller release has an encoder for each fold, whose index is of no later use
+# The number of examples of each kind, as a share of the held-out atoms that are shown as they are.
+NEW_SOURCE, BARE, TYPED, IN_EXCERPTS = 0.2, 0.5, 0.2, 0.3
+EXCERPT_SIZES = {10: 0.05, 100: 0.2, 3_000: 1.0}  # terms, and up to what share of those examples
+FEWEST_REPEATED = 20
+BARE_TERMS = dict.fromkeys(("source", "source_concept"), pl.lit(None, pl.String))
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: NDArray[np.float16]
+    same: NDArray[np.bool_]  # the candidate that is the term's concept
+    closest: NDArray[np.bool_]  # the same, or else a parent of the term's concept
+    importance: NDArray[Any]
+    as_given: NDArray[np.bool_]  # a new atom with all that it came with
+    held_out: NDArray[np.bool_]  # a fifth of the concepts, for tuning
+    # Sources without source concepts in which a name comes back for another concept. The ranker judges their names.
+    homonymous: list[str]
+
+
+def examples(folds: list[Fold], settings: SuggestSettings, seed: int) -> Examples:
+    rng, parts = np.random.default_rng(seed), []
+    for fold in folds:
+        parents = fold.release.relations().filter(relation="PAR").select("concept", parents="other").collect()
+        for terms, index in _questions(fold, settings.examples // len(folds), rng):
+            if len(terms):
+                own = parents.filter(pl.col("concept").is_in(terms["concept"].implode())).group_by("concept").all()
+                terms = terms.join(own, on="concept", how="left", maintain_order="left")
+                parts.append(_answered(terms.with_columns(pl.col("parents").fill_null([])), index))
+    found = pl.concat(parts)
+    repeated = Counter(found.filter("repeated", pl.col("source_concept").is_null(), "as_given")["source"])
+    homonymous = sorted(source for source, count in repeated.items() if count >= FEWEST_REPEATED)
+    features, judged = found["features"].to_numpy().view(np.float16).copy(), found["source"].is_in(homonymous)
+    features[..., FEATURES.index("repeated")] *= judged.fill_null(False).to_numpy()[:, None]
+    # Other known names are answered by rule, unless a source concept may say otherwise.
+    ruled = (found["known"] & found["source_concept"].is_null() & ~judged.fill_null(False)).to_numpy()
+    kept = ~ruled if not ruled.all() else ruled
+    same, closest, importance, as_given = (
+        found[name].to_numpy()[kept] for name in ("same", "closest", "importance", "as_given")
+    )
+    held_out = (draw(found["concept"], seed, "tuning") < 0.2).to_numpy()[kept]
+    return Examples(features[kept], same, closest, importance, as_given, held_out, homonymous)
+
+
+def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tuple[pl.DataFrame, ConceptIndex]]:
+    """Terms with their `earlier` concepts and `importance`, and the index to look them up in."""
+    atoms = fold.release.atoms().select(COLUMNS).collect()
+    whole = (
+        ConceptIndex.of(fold.release, fold.names) if len(atoms) > CACHED_FROM else ConceptIndex.build(atoms, fold.names)
+    )
+    index = whole.without(fold.hidden)
+    new = fold.new.drop_nulls("name").select("aui", "concept", "name", "source", "source_concept", "group", "earlier")
+    new = new.sort("aui").with_columns(importance=1.0, as_given=False)
+    given = _sample(new, wanted, rng, pl.coalesce(POOL, "aui")).with_columns(as_given=True)
+    if fold.number != REAL_PAIR:
+        given = _balanced(given)
+    yield given, index
+    renamed = _sample(given, NEW_SOURCE * len(given), rng, pl.coalesce(POOL, "aui"))
+    yield renamed.with_columns(source="new " + pl.col("source"), as_given=False), index
+    bare = _balanced(_sample(new, BARE * len(given), rng, pl.col("aui"), by_group=True))
+    # Some keep their source, as when a user leaves out the source concept.
+    sourced = pl.col("source_concept").is_not_null() & pl.Series(rng.random(len(bare)) < 0.25)
+    yield bare.with_columns(**BARE_TERMS | {"source": pl.when(sourced).then("source")}), index
+    if fold.number == REAL_PAIR:
+        return
+    visible = atoms.filter(~pl.col("aui").is_in(fold.hidden.implode()))
+    yield _typed(visible, 2 * TYPED * len(given), rng), index
+    excerpts = Excerpts(pl.concat([visible, atoms.filter(pl.col("aui").is_in(new["aui"].implode()))]))
+    terms = new.unique("concept", keep="first", maintain_order=True)
+    terms = _sample(terms, 2 * IN_EXCERPTS * len(given), rng, pl.col("aui"), by_group=True)
+    terms, start = terms[rng.permutation(len(terms))], 0
+    for size, share in EXCERPT_SIZES.items():
+        while start < share * len(terms):
+            some, vocabulary = excerpts.draw(terms.slice(start, size), rng, rng.random(), rng.uniform(0.1, 0.6))
+            if rng.random() < 0.5:  # as in an ontology without semantic types
+                vocabulary = vocabulary.with_columns(group=pl.lit(None, pl.String))
+            yield some.with_columns(importance=1.0, as_given=False), ConceptIndex.build(vocabulary, fold.names)
+            start += size
+
+
+def _sample(
+    terms: pl.DataFrame, wanted: float, rng: np.random.Generator, unit: pl.Expr, by_group: bool = False
+) -> pl.DataFrame:
+    """Whole units, for about that many terms. `by_group` favours the small groups, as users' terms do."""
+    lots = draw(terms.select(unit).to_series(), int(rng.integers(2**31)), "examples")
+    if by_group:
+        lots = lots * terms.select(pl.len().over("group") ** 0.6).to_series()
+    return terms.filter(lots <= lots.bottom_k(max(int(wanted), 1)).max()) if len(terms) else terms
+
+
+def _balanced(terms: pl.DataFrame) -> pl.DataFrame:
+    """How many of a holdout's concepts are new is arbitrary, so both answers are made equally likely."""
+    return terms.with_columns(importance=pl.len() / 2 / pl.len().over(pl.col("earlier").list.len() == 0))
+
+
+def _typed(atoms: pl.DataFrame, wanted: float, rng: np.random.Generator) -> pl.DataFrame:
+    named = atoms.filter(pl.col("name").str.len_chars().is_between(4, 60))
+    named = named[np.sort(rng.permutation(len(named))[: int(20 * wanted)])]
+    terms = _sample(named, wanted, rng, pl.col("aui"), by_group=True).sort("aui")
+    synonyms = atoms.join(terms, on="concept", how="semi").sort("aui").unique("concept", keep="last")
+    terms = terms.join(synonyms.select("concept", synonym="name"), on="concept", maintain_order="left")
+    names = zip(terms["name"], terms["synonym"], terms["name"].gather(rng.permutation(len(terms))), strict=True)
+    typed = pl.Series([as_typed(*three, rng) for three in names], dtype=pl.String)
+    return terms.with_columns(
+        name=typed, earlier=pl.concat_list("concept"), importance=0.5, as_given=False, **BARE_TERMS
+    )
+
+
+def _answered(terms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
+    def answer(part: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+        candidates = Candidates.find(part, pools, index)
+        same, broader = (candidates.among(part[column], index) for column in ("earlier", "parents"))
+        closest = np.where(same.any(1, keepdims=True), same, broader)
+        return part.select(
+            "concept", "source", "source_concept", "as_given", pl.col("importance").cast(pl.Float64)
+        ).with_columns(
+            features=pl.Series(candidates.features.astype(np.float16).view(np.uint16)),
+            same=pl.Series(same & (same.cumsum(1) == 1)),
+            closest=pl.Series(closest & (closest.cumsum(1) == 1)),
+            known=pl.Series(candidates.known.any(1)),
+            repeated=pl.Series(candidates["repeated"].any(1)),
+        )
+
+    return in_pieces(answer, terms, Pools.of(terms))

@@ -1,0 +1,54 @@
+"""Open a stored model of any format. One of an earlier format is converted once, into the cache."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
+from atomsense.runtime.locations import cache
+from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import FORMAT_VERSION, assemble, kind_of, read_manifest, scratch_beside
+
+if TYPE_CHECKING:
+    from atomsense.groups.model import GroupModel
+    from atomsense.senses.model import SenseModel
+
+OF_THE_FOLDER = ("kind", "format", "digest", "sizes", "files")
+
+
+def open_model(folder: Path, masked: bool = False) -> Any:
+    """A `GroupModel` or a `SenseModel`."""
+    return open_senses(folder) if kind_of(folder) == MODEL_KINDS[SENSES_MODEL] else open_groups(folder, masked)
+
+
+def open_groups(folder: Path, masked: bool = False) -> "GroupModel":
+    """A model of an earlier format withheld no concept, so it has nothing to mask."""
+    if read_manifest(folder, MODEL_KINDS[GROUPS_MODEL])["format"] == FORMAT_VERSION:
+        from atomsense.groups.model import GroupModel
+
+        return GroupModel(folder, masked)
+    from atomsense.migrations import groups
+
+    return groups.open_migrated(_current(folder, MODEL_KINDS[GROUPS_MODEL], groups.migrate))
+
+
+def open_senses(folder: Path) -> "SenseModel":
+    from atomsense.senses.model import SenseModel
+
+    return SenseModel(folder)
+
+
+def _current(old: Path, kind: str, migrate: Callable[[Path, Path], dict[str, Path]]) -> Path:
+    """`migrate(old, scratch)` writes the parts that differ, and returns the folders of all parts."""
+    from filelock import FileLock
+
+    manifest = read_manifest(old, kind)
+    out = cache() / "migrated" / f"{manifest['digest']}-{FORMAT_VERSION}"
+    out.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(out.with_suffix(".lock")):
+        if kind_of(out) != kind:
+            notice(f"{old}: converting this model of format {manifest['format']} once, into {out}")
+            facts = {key: value for key, value in manifest.items() if key not in OF_THE_FOLDER}
+            with scratch_beside(out, "migration") as scratch:
+                assemble(kind, migrate(old, scratch), facts | {"migrated_from": manifest["format"]}, out)
+    return out

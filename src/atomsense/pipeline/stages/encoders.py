@@ -1,0 +1,17 @@
+"""The pretrained encoders, pinned in the project."""
+
+from pathlib import Path
+
+from atomsense.encoders.transformer import save_encoder
+from atomsense.groups.embedding import prepare_words
+from atomsense.opendata.abstracts import corpus_path
+from atomsense.pipeline.stages.project import Project, anchored, leave_empty
+
+
+def encoders(project: Project) -> None:
+    params, words = project.params, project.transformer.with_name("words")
+    save_encoder(anchored(params.encoders.transformer), params.encoders.max_tokens, project.transformer)
+    if not (params.groups.enabled and params.groups.baselines):
+        return leave_empty(words)
+    source, earliest = corpus_path(anchored(params.encoders.words)), project.release(project.earliest)
+    prepare_words(source, earliest, params.sampling, words, Path(params.encoders.words).name)
