@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -100,3 +101,13 @@ def test_a_model_links_its_parts_and_outlives_them(tmp_path):
     assert stat.S_IMODE((part / "protected").stat().st_mode) == 0o444
     shutil.rmtree(part)
     assert read_manifest(model, "model")["sizes"]["part/a"] == 3
+
+
+def test_no_copy_of_stdin_outlives_sigterm(tmp_path):
+    command = [sys.executable, "-c", "from atomsense.cli import main; main()", "predict"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+        process.stdin.write(b"a private name\n" * 100_000)  # more than a pipe holds, so it is being read
+        assert list(tmp_path.rglob("stdin"))
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM
+    assert not any(tmp_path.iterdir())
