@@ -16,7 +16,8 @@ from atomsense.formats.terms import read_terms
 
 
 def candidates(*concepts):
-    return [{"concept": id, "name": f"Name of {id}", "confidence": 0.25, "reason": "spelt alike"} for id in concepts]
+    fields = {"confidence": 0.25, "reason": "spelt alike"}
+    return [{"concept": id, "name": f"Name of {id}", "code": id[-2:], **fields} for id in concepts]
 
 
 ANSWERS = pl.DataFrame(
@@ -59,7 +60,7 @@ def test_the_workbook_is_made_for_review(tmp_path):
     assert list(columns)[:3] == ["term", "decision", "suggested_name"]
     assert columns["concept_confidence"] == [0.2, 0.5, 0.9, 0.99]
     assert columns["candidate_2"] == [None, "HP:3", None, None]
-    assert columns["candidate_1_name"][3] == "Name of MESH:D1"
+    assert (columns["candidate_1_name"][3], columns["candidate_1_code"][3]) == ("Name of MESH:D1", "D1")
     assert (sheet["A2"].value, sheet["A2"].data_type) == ("=croup", "s")
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B2", sheet.dimensions)
     assert sheet.column_dimensions["A"].width > 2 * sheet.column_dimensions["B"].width

@@ -23,7 +23,7 @@ def for_review(answers: pl.DataFrame, column: str | None = None) -> pl.DataFrame
     """The user's columns, an empty decision, the suggestion, each candidate, and then the predicted group."""
     own = answers.drop(*SUGGESTED, *PREDICTED, "candidates", strict=False)
     # The reasons come last, so that the candidates' names stand close together.
-    fields = [(number, field) for number in NUMBERS for field in ("concept", "name", "confidence")]
+    fields = [(number, field) for number in NUMBERS for field in ("concept", "name", "code", "confidence")]
     candidates = {
         f"candidate_{number}_{field}".removesuffix("_concept"): (
             pl.col("candidates").list.get(number - 1, null_on_oob=True).struct.field(field)
