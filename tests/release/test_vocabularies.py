@@ -119,6 +119,20 @@ def test_any_escaped_name_is_read_back(name):
         assert [term.names for term in read_ontology(path)] == [[name], [name]]
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x: y\n\n[Term]\nname: a\n", "line 4: a .Term. must start with its id"),
+        ("[Term]\nid: X:1\nxref: a b\nis_obsolete: maybe\n", "line 4: this is_obsolete is not valid OBO"),
+        ("[Term]\nid: X:1\n", "every term is obsolete or has no name"),
+    ],
+)
+def test_a_fault_in_an_ontology_is_named(here, text, message):
+    Path("a.obo").write_text(text)
+    with pytest.raises(InputError, match=f"a.obo.*{message}"):
+        release("a.obo")
+
+
 def test_predicted_types_are_marked_and_never_labels(here):
     def predict(terms):
         answers = [("CHEM", "T109") if "style" in name else ("DISO", "T047") for name in terms["name"]]
@@ -158,7 +172,9 @@ def test_later_sources_add_to_earlier_ones(here, ingested):
     assert ("C4", "PAR", "C1", "NCI") in found.relations().collect().rows()
     assert sorted(found.all_auis().collect().rows()) == sorted(found.atoms().select("aui", "concept").collect().rows())
     before = found.atoms().collect()
-    assert release("out", terms).atoms().collect().equals(before)
+    again = release("out", terms, table("same.csv", ["name", "concept", "source"], ["Gout", "C2", "msh"]))
+    assert again.atoms().collect().equals(before)
+    assert again.manifest["dropped"]["replaced"] == 5
 
 
 @pytest.mark.parametrize("format", ["format1", "format2"])

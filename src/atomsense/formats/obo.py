@@ -77,9 +77,12 @@ def read_ontology(path: Path) -> list[Term]:
                     case fastobo.term.IsObsoleteClause():
                         term.obsolete = clause.obsolete
     except SyntaxError as error:
-        line = "".join(strict.getvalue().decode().split("\n")[(error.lineno or 1) - 1 :][:1])
-        what = line.partition(":")[0] if ":" in line else "term"
-        raise InputError(f"{path}, line {error.lineno}: this {what} is not valid OBO ({error.msg}).") from error
+        *before, line = strict.getvalue().decode().split("\n")[: error.lineno]
+        tag, colon, _ = line.partition(":")
+        cause = f"this {tag if colon else 'term'} is not valid OBO"
+        if tag != "id" and "".join(before).endswith("[Term]"):
+            cause = "a [Term] must start with its id"
+        raise InputError(f"{path}, line {error.lineno}: {cause}.") from error
     if not terms:
         raise InputError(f"{path}: holds no [Term], so it is not an OBO ontology.")
     for term in terms.values():

@@ -21,7 +21,10 @@ Predict = Callable[[pl.DataFrame], pl.DataFrame | None]
 
 
 def added(earlier: Tables, later: Tables) -> Tables:
-    """A concept keeps its name and the first true label that it was given. An atom replaces one with the same id."""
+    """A concept keeps its preferred name and its first true label.
+
+    An atom replaces one with the same id, but is left out if its source already gives the concept that name.
+    """
     new = later.atoms.select(*SCHEMAS["atoms"]).collect()
     ids = new.lazy().select("aui")
     kept = earlier.atoms.select(*SCHEMAS["atoms"]).join(ids, on="aui", how="anti", maintain_order="left")
@@ -32,10 +35,12 @@ def added(earlier: Tables, later: Tables) -> Tables:
         .unique("concept", keep="first")
     )
     is_new = ~pl.col("concept").is_in(known["concept"].implode())
-    atoms = pl.concat([kept, new.lazy().with_columns(pl.col("preferred") & is_new)])
+    unseen = new.lazy().join(kept, on=["concept", "source", "name"], how="anti", maintain_order="left")
+    atoms = pl.concat([kept, unseen.with_columns(pl.col("preferred") & is_new)])
+    replaced = earlier.atoms.join(ids, on="aui", how="semi").select(pl.len()).collect().item()
     before, after = earlier.facts, later.facts
     facts = {
-        "dropped": dict(Counter(before["dropped"]) + Counter(after["dropped"])),
+        "dropped": dict(Counter(before["dropped"]) + Counter(after["dropped"]) + Counter(replaced=replaced)),
         "inactive": before["inactive"] + after["inactive"],
         "synonym_fields": before["synonym_fields"] | after["synonym_fields"],
         "rule_made_labels": before["rule_made_labels"] or after["rule_made_labels"],

@@ -169,7 +169,7 @@ def _text(table: pl.DataFrame, place: int | None) -> pl.Expr:
         return pl.lit(None, pl.String)
     cells = table.to_series(place)
     cells = cells.cast(pl.List(pl.String)).list.join("|") if cells.dtype == pl.List else cells.cast(pl.String)
-    return pl.lit(cells.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None))
+    return pl.lit(cells.str.replace_all(r"\s+", " ").str.strip_chars().str.normalize("NFC").replace("", None))
 
 
 def _given(column: str) -> pl.Expr:
