@@ -32,19 +32,18 @@ def encoding(scratch, size, rng):
     save_encoder(str(scratch / "bert"), 25, scratch / "encoder")
     lengths = np.clip(rng.lognormal(2.2, 0.6, size), 1, 30).astype(int)
     names = [" ".join(words[word] for word in rng.integers(len(words), size=length)) for length in lengths]
-    encoder = TransformerEncoder(scratch / "encoder")
+    encoder = TransformerEncoder(scratch / "encoder", in_bulk=True)
     encoder.encode(names[: size // 20])
     start, vectors = time.perf_counter(), encoder.encode(names)
     print(f"Encoding: {size / (time.perf_counter() - start):,.0f} names a second")
-    with on_the_cpu():
-        cosines = (TransformerEncoder(scratch / "encoder").encode(names[:200]).astype(float) * vectors[:200]).sum(1)
+    cosines = (TransformerEncoder(scratch / "encoder").encode(names[:200]).astype(float) * vectors[:200]).sum(1)
     print(f"  least cosine with the CPU's vectors: {cosines.min():.4f}")
 
 
 def training(rows, epochs, rng):
     block = rng.standard_normal((min(rows, 100_000), 1368), np.float32).astype(np.float16)
     vectors = np.tile(block, (-(-rows // len(block)), 1))[:rows]
-    inputs, labels = network.Inputs(*np.split(vectors, [200, 968, 1168], 1)), vectors[:, :15].argmax(1)
+    inputs, labels = network.Inputs(np.split(vectors, [200, 968, 1168], 1)), vectors[:, :15].argmax(1)
     settings, start = NetworkSettings(epochs=epochs, learning_rate=2e-5, batch_size=8192), time.perf_counter()
     *_, (trained, _) = network.train(inputs, labels, np.arange(rows), np.ones(15, np.float32), settings, 0)
     print(f"Training: {epochs} epochs over {rows:,} rows in {time.perf_counter() - start:.0f} s")

@@ -132,6 +132,18 @@ def generate(folder, share=1.0, tables=("MRCONSO", "MRSTY", "MRHIER", "MRREL", "
     return folder
 
 
+def predecessor(release, folder):
+    """The same release without one concept in a hundred and one atom in fifty. Its other tables are links."""
+    folder.mkdir(parents=True)
+    for table in release.iterdir():
+        if table.name != "MRCONSO.RRF":
+            (folder / table.name).hardlink_to(table)
+    plain = {"separator": "\t", "has_header": False, "quote_char": None}
+    lines = pl.scan_csv(release / "MRCONSO.RRF", new_columns=["line"], **plain)
+    kept = lines.filter(pl.col("line").str.head(9).hash() % 100 > 0, pl.col("line").hash() % 50 > 0)
+    kept.sink_csv(folder / "MRCONSO.RRF", include_header=False, quote_style="never")
+
+
 def skewed(rng, choices, size):
     """By Zipf's law."""
     return ((choices + 1) ** rng.random(size, np.float32)).astype(np.int64).clip(1, choices) - 1
