@@ -80,7 +80,7 @@ def test_a_faulty_row_costs_no_other_its_answer(senses, method):
 def test_annotate_filters_after_settling_the_sense(senses):
     texts = pl.DataFrame({"id": ["w", "m", "empty"], "text": [f"{WARD} Red salts.", MARSH, None]})
     found = senses.annotate(texts)
-    assert found.drop("confidence").rows() == [
+    assert found.select(found.columns[:7]).rows() == [
         ("w", 29, 34, "chill", "BF1", "blue fever", "DISO"),
         ("w", 48, 57, "Red salts", "RS1", "red salt", "CHEM"),
         ("m", 20, 25, "chill", "BF2", "bog fern", "LIVB"),

@@ -31,10 +31,10 @@ def index(index_of):
     return index_of(CONCEPTS)
 
 
-def found(index, text, **options):
-    mentions = index.tagger.tag(["A fever, blue", text, "fever"], **options).mentions.filter(text=1)
-    rows = mentions.select("start", "end", "senses").rows()
-    return [(text[start:end], *index.concepts["concept"].gather(senses)) for start, end, senses in rows]
+def found(index, text, sources=()):
+    mentions = index.tagger_of(sources).tag(["A fever, blue", text, "fever"]).mentions
+    names = index.concepts["concept"]
+    return [(text[one.start : one.end], *names.gather(one.term.concepts)) for one in mentions if one.text == 1]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_planted_names_are_found_at_their_offsets(index, parts):
         text += f"{noise} "
         expected.append((len(text), len(text) + len(name)))
         text += f"{name} "
-    assert index.tagger.tag([text]).mentions.select("start", "end").rows() == expected
+    assert [(one.start, one.end) for one in index.tagger.tag([text]).mentions] == expected
 
 
 def test_the_acronym_benchmark_hides_every_name_and_needs_two_senses(index):

@@ -37,7 +37,7 @@ def test_a_group_model_lists_its_rules_and_says_what_it_lacks():
 def test_a_sense_model_answers_as_it_did():
     found, expected = atomsense.load(STORED / "senses").annotate(THEN["text"]).to_dict("list"), dict(THEN["mentions"])
     assert found.pop("confidence") == pytest.approx(expected.pop("confidence"), abs=0.02)
-    assert found == expected
+    assert {column: found[column] for column in expected} == expected
 
 
 def test_a_release_and_its_embeddings_open(model):

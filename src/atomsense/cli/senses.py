@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from atomsense.cli.inputs import file_or_stdin
+from atomsense.cli.inputs import file_or_stdin, refuse_file_names
 from atomsense.cli.options import Format, Model, Out, ParamsFile, settings
 from atomsense.errors import InputError
-from atomsense.runtime.kinds import SENSES_MODEL
 from atomsense.runtime.progress import counted, notice
 from atomsense.senses.methods import DEFAULT_METHOD, Method
 
@@ -19,44 +18,60 @@ if TYPE_CHECKING:
     import polars as pl
 
 MOST_DRAWINGS = 50
+WITH_TEXT = ("html", "pubtator")  # the formats that hold the documents too
 
 
 def annotate(
     text: Annotated[str | None, Argument(help="The text itself.")] = None,
-    input: Annotated[Path | None, Option(help="Plain text, JSON Lines, PubTator, MEDLINE XML, or a folder.")] = None,
+    input: Annotated[
+        Path | None, Option(help="Plain text, a table of notes, JSON Lines, PubTator, MEDLINE XML, or a folder.")
+    ] = None,
+    column: Annotated[str | None, Option(help="The column of a table that holds the texts.")] = None,
     group: Annotated[list[str] | None, Option(help="Keep these semantic groups, such as CHEM,DISO.")] = None,
     type: Annotated[list[str] | None, Option(help="Keep these semantic types, such as T047.")] = None,
     source: Annotated[list[str] | None, Option(help="Look only for concepts in these sources, such as MSH.")] = None,
+    nested: Annotated[bool, Option("--nested", help="Also give the mentions inside others.")] = False,
+    min_confidence: Annotated[
+        float | None, Option(min=0, max=1, help="Leave out words less likely than this to mean any concept.")
+    ] = None,
     model: Model = None,
     out: Out = None,
-    format: Annotated[str | None, Option(help="csv, tsv, jsonl, table, or html to highlight the text.")] = None,
+    format: Annotated[str | None, Option(help="csv, tsv, jsonl, table, pubtator, or html for a page.")] = None,
     params: ParamsFile = None,
 ) -> None:
-    """Find the concepts in text, and settle the ambiguous ones."""
-    from atomsense.api import load_senses, locate
+    """Find the concepts in text, and whether each is affirmed."""
+    from atomsense.api import load_senses
     from atomsense.formats.documents import Document, in_batches, read_documents
     from atomsense.formats.results import check_destination, destination, write_results
-    from atomsense.senses.corpus import annotate_folder
-    from atomsense.senses.display.highlights import highlighted
 
     if text is not None and input:
         raise InputError("Give a text or --input, but not both.")
-    format = check_destination(out, format, [input], also=["html"])
-    filters = group or (), source or (), type or ()
-    if input and input.is_dir() and format != "html" and (cluster := settings(params).cluster.address):
-        found_there = annotate_folder(locate(model or SENSES_MODEL, SENSES_MODEL), input, filters, cluster)
+    refuse_file_names([text] if text else [])
+    format = check_destination(out, format, [input], also=WITH_TEXT)
+    options: dict[str, Any] = {"groups": group or (), "sources": source or (), "types": type or ()}
+    options |= {"nested": nested, "min_confidence": min_confidence}
+    if input and input.is_dir() and format not in WITH_TEXT and (cluster := settings(params).cluster.address):
+        from atomsense.senses.corpus import annotate_folder
+
+        found_there = annotate_folder(load_senses(model).folder, input, options, cluster, column)
         return write_results(counted(found_there, "mentions"), out, format)
     with ExitStack() as stack:
         if text is None:
             path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
-        batches = in_batches(read_documents(path) if text is None else [Document("1", text)])
+        batches = in_batches(read_documents(path, column=column) if text is None else [Document("1", text)])
         batches = counted(chain([next(batches)], batches), "documents")  # a bad file is refused before the model loads
         senses = load_senses(model)
-        found = ((batch, senses.mentions(batch, *filters)) for batch in batches)
-        if format != "html":
+        found = ((batch, senses.mentions(batch, **options)) for batch in batches)
+        if format not in WITH_TEXT:
             return write_results((mentions.drop("number") for _, mentions in found), out, format)
+        from atomsense.formats.pubtator import write_pubtator
+        from atomsense.senses.display.highlights import highlighted
+
         with destination(out) as file:
-            file.writelines(piece.encode() for piece in highlighted(found))
+            if format == "pubtator":
+                write_pubtator(found, file, ids="code" if source else "concept")
+            else:
+                file.writelines(piece.encode() for piece in highlighted(found))
 
 
 def disambiguate(

@@ -35,7 +35,11 @@ def open_groups(folder: Path, masked: bool = False) -> "GroupModel":
 def open_senses(folder: Path) -> "SenseModel":
     from atomsense.senses.model import SenseModel
 
-    return SenseModel(folder)
+    if read_manifest(folder, MODEL_KINDS[SENSES_MODEL])["format"] == FORMAT_VERSION:
+        return SenseModel(folder)
+    from atomsense.migrations import senses
+
+    return SenseModel(_current(folder, MODEL_KINDS[SENSES_MODEL], senses.migrate))
 
 
 def _current(old: Path, kind: str, migrate: Callable[[Path, Path], dict[str, Path]]) -> Path:

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import polars as pl
 
 from atomsense.formats.documents import Document, in_batches
 from atomsense.formats.wsd import INSTANCE
 from atomsense.senses.index import Index
-from atomsense.senses.tagger.abbreviations import definitions, uses
+from atomsense.senses.tagger.abbreviations import Definition, definitions, uses
+from atomsense.senses.tagger.tagger import Tagger, without_collector
+from atomsense.senses.tagger.tokens import singular
 from atomsense.text.draws import draw
 
 MIN_ABSTRACTS, MAX_ABSTRACTS = 2, 100  # for each sense
 
 
+@without_collector()
 def acronym_instances(documents: Iterable[Document], index: Index) -> pl.DataFrame:
-    """Instances of each acronym with two or more senses. The seed of the study never changes them."""
-    rows = [row for batch in in_batches(documents) for row in _defined(batch, index)]
+    """Instances of each acronym with two or more senses. The seed of the pipeline never changes them."""
+    tagger = index.tagger_of([source for source in index.sources if source == index.manifest["preferred_source"]])
+    defining = (document for document in documents if any(_acronyms(document.text)))
+    rows = [row for batch in in_batches(defining) for row in _defined(batch, tagger, index)]
     found = pl.DataFrame(rows, [name for name in INSTANCE if name not in ("candidates", "part")], orient="row")
     found = found.cast({name: INSTANCE[name] for name in found.columns})
     found = found.unique(["term", "document"], keep="first", maintain_order=True)
@@ -32,24 +38,32 @@ def acronym_instances(documents: Iterable[Document], index: Index) -> pl.DataFra
     return kept.with_columns(part=part, candidates=candidates).select(*INSTANCE)
 
 
-def _defined(batch: list[Document], index: Index) -> Iterator[tuple[str, str, str, int, int, str]]:
-    mentions = index.tagger.tag([document.text for document in batch], [index.manifest["preferred_source"]]).mentions
-    for (number,), spans in mentions.filter(~pl.col("defined")).group_by("text", maintain_order=True):
-        document, names = batch[number], spans.select("start", "end", "senses").rows()
-        for definition in definitions(document.text):
+def _acronyms(text: str) -> Iterator[Definition]:
+    """The definitions of the plain form `long form (SF)`."""
+    for found in definitions(text):
+        if text[found.end + 1 : found.whole[1]] == f"({found.short})" and not found.short.islower():
+            yield found
+
+
+def _defined(batch: list[Document], tagger: Tagger, index: Index) -> Iterator[tuple[str, str, str, int, int, str]]:
+    mentions = tagger.tag(document.text for document in batch).mentions
+    for number, found in groupby(mentions, lambda mention: mention.text):
+        document, names = batch[number], [mention for mention in found if not mention.defined]
+        for definition in _acronyms(document.text):
             # In "high blood pressure (BP)", the acronym does not abbreviate the name that is found.
             long = [
-                senses
-                for start, end, senses in names
-                if start <= definition.start and end == definition.end
-                if document.text[start].lower() == definition.short[0].lower()
+                name.term.concepts
+                for name in names
+                if name.start <= definition.start and name.end == definition.end
+                if document.text[name.start].lower() == definition.short[0].lower()
             ]
-            if long and len(long[0]) == 1 and document.text[definition.after - 1] == ")":
-                (sense,) = long[0]
-                term = re.sub(r"(?<=\w[A-Z])s$", "", definition.short)
-                text = _hidden(document.text, [(start, end) for start, end, senses in names if sense in senses], term)
+            if long and len(long[0]) == 1:
+                (sense,), term = long[0], singular(definition.short)
+                text = _hidden(
+                    document.text, [(one.start, one.end) for one in names if sense in one.term.concepts], term
+                )
                 if first := next(uses(term, text), None):
-                    yield term, document.id, text, *first.span(), index.concepts["concept"][sense]
+                    yield term, document.id, text, *first, index.concepts["concept"][sense]
 
 
 def _hidden(text: str, names: list[tuple[int, int]], term: str) -> str:

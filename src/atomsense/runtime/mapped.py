@@ -12,6 +12,4 @@ def write_mapped(table: pl.DataFrame, stem: Path) -> None:
 
 
 def read_mapped(stem: Path) -> pl.DataFrame:
-    if stem.with_suffix(".parquet").exists():  # format 1
-        return pl.read_parquet(stem.with_suffix(".parquet"), glob=False).rechunk()
     return pl.DataFrame(pa.ipc.open_file(pa.memory_map(str(stem.with_suffix(".arrow")))).read_all())

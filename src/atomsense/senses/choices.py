@@ -1,8 +1,9 @@
 """From a score for every candidate to probabilities and answers. `question` is sorted, and skips no question."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from atomsense.senses.concepts import Indices
 
@@ -41,8 +42,17 @@ def ranking(question: Indices, scores: Floats) -> tuple[Indices, Indices]:
     return order[first], order[first + (sizes > 1)]
 
 
+def padded(question: Indices, values: NDArray[Any], filler: float) -> tuple[NDArray[Any], Indices]:
+    """The candidates' values in a row for each question, as a ranker takes them, and each candidate's place there."""
+    place = np.arange(len(question)) - question.searchsorted(question)
+    rows = np.full((question.max(initial=-1) + 1, place.max(initial=0) + 1, *values.shape[1:]), filler, values.dtype)
+    rows[question, place] = values
+    return rows, place
+
+
 def fit_weights(question: Indices, signals: Floats, is_right: NDArray[np.bool_], prior: Floats) -> Floats:
     """The weights of a conditional logit. With few questions they stay near `prior`, and none turns negative."""
+    from scipy.optimize import minimize  # slow to import, and answering does without it
 
     def loss(scales: Floats) -> tuple[float, Floats]:
         chances = probabilities(question, signals @ (scales * prior))

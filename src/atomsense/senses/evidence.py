@@ -8,7 +8,7 @@ from atomsense.senses.context import similarity
 from atomsense.senses.methods import SUBSETS, Method
 from atomsense.senses.paper import pagerank
 from atomsense.senses.signals import QUICK, Signals, Weights
-from atomsense.senses.tagger.tokens import PAUSE_KEY, STOP_WORDS
+from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY
 
 CUES = 4
 QUOTED = 60  # characters on each side
@@ -42,7 +42,7 @@ def cues(signals: Signals, method: Method, weights: Weights, best: Indices, seco
 def _telling_words(signals: Signals, weights: dict[str, float], best: Indices, second: Indices) -> list[str]:
     """The words that add most to the best sense's lead."""
     known, size = signals.knowledge, signals.knowledge.vocabulary.size
-    whole, near = signals.bags.whole().tocoo(), signals.bags.near[:, :size].tocoo()
+    whole, near = signals.bags.whole.tocoo(), signals.bags.near[:, :size].tocoo()
     lead = weights.get("cloze", 0) * (known.cloze.concept_vectors(best) - known.cloze.concept_vectors(second))
     profiles = weights["profile"] * (known.profiles.of(best) - known.profiles.of(second))
     shares = [
@@ -57,13 +57,13 @@ def _telling_words(signals: Signals, weights: dict[str, float], best: Indices, s
         )
         .group_by("question", "key")
         .agg(pl.sum("share").round(6))
-        .filter(pl.col("share") > 0, ~pl.col("key").is_in([PAUSE_KEY, *STOP_WORDS.split()]))
+        .filter(pl.col("share") > 0, ~pl.col("key").is_in([PAUSE_KEY, *FUNCTION_WORDS]))
         .sort("question", "share", "key", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("question") < CUES)
     )
-    spelt = signals.questions.tagged.tokens.unique(["text", "key"], keep="first").select(
-        "text", "key", phrase="surface"
-    )
+    tokens = signals.questions.tagged.tokens
+    words = pl.DataFrame({"key": tokens.keys, "phrase": tokens.surfaces})[tokens.word]
+    spelt = words.with_columns(text=tokens.text).unique(["text", "key"], keep="first")
     ranked = ranked.with_columns(text=signals.questions.asked["text"].gather(ranked["question"]))
     return _listed(ranked.join(spelt, on=["text", "key"], maintain_order="left"), len(best))
 

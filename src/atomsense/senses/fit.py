@@ -1,17 +1,35 @@
-"""From a release and a corpus to a sense model."""
+"""From a release and a corpus to a sense model, and from that and annotations to a better one."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from atomsense.formats.documents import Document, read_documents
+import polars as pl
+
+from atomsense.formats.annotations import read_annotations
+from atomsense.formats.corpus import sample_documents
+from atomsense.formats.document import Annotated, Document
 from atomsense.release.tables import Release
 from atomsense.runtime.kinds import MODEL_KINDS, SENSES_MODEL
-from atomsense.runtime.storage import MANIFEST, assemble, read_json, require_replaceable, scratch_beside
+from atomsense.runtime.storage import (
+    MANIFEST,
+    assemble,
+    digest_of,
+    read_json,
+    read_manifest,
+    require_replaceable,
+    scratch_beside,
+)
+from atomsense.senses.annotations.teaching import learn_annotations
 from atomsense.senses.index import Index, build_index
+from atomsense.senses.model import SenseModel
 from atomsense.senses.settings import SenseSettings
 from atomsense.senses.training import learn_senses
+
+KIND = MODEL_KINDS[SENSES_MODEL]
+PARTS = ("index", "learnt", "names", "encoder")
+OF_THE_FOLDER = ("kind", "format", "digest", "sizes", "files")
 
 # Makes benchmarks from the index and the corpus, and returns the ids of the documents that they use.
 Benchmarks = Callable[[Index, list[Document]], Collection[str]]
@@ -28,25 +46,54 @@ def fit(
     seed: int = 0,
     name: str = "",
     benchmarks: Benchmarks | None = None,
-) -> None:
-    """Write the model folder `out`. `names` and `transformer` are the encoders' folders, and `name` the release's."""
-    require_replaceable(out, MODEL_KINDS[SENSES_MODEL])
-    documents = list(islice(read_documents(corpus, by_line=True), settings.max_documents))
+) -> pl.DataFrame:
+    """Write the model folder `out`, and return cases of mentions that it has not seen.
+
+    `names` and `transformer` are the encoders' folders, and `name` is the release's.
+    """
+    require_replaceable(out, KIND)
+    annotated = read_annotations(Path(settings.annotations), corpus) if settings.annotations else []
+    documents = sample_documents(corpus, settings.max_documents)
     with scratch_beside(out, "senses") as scratch:
-        parts = {"index": scratch / "index", "learnt": scratch / "learnt", "names": names, "encoder": transformer}
+        parts = dict(zip(PARTS, (scratch / "index", scratch / "learnt", names, transformer), strict=True))
         build_index(release, settings.preferred_source, parts["index"])
         index = Index(parts["index"])
         withheld = benchmarks(index, documents) if benchmarks else ()
         documents = [document for document in documents if document.id not in withheld]
-        learn_senses(index, lambda: documents, transformer, settings.pagerank, seed, parts["learnt"])
-        manifests = {part: read_json(folder / MANIFEST) for part, folder in parts.items()}
+        cases = learn_senses(index, documents, names, transformer, settings, seed, parts["learnt"])
+        learnt = read_json(parts["learnt"] / MANIFEST)
         facts = {
             "release": name or release.folder.name,
             "sample": 1,
             "corpus": Path(settings.corpus).name,
-            "encoder": manifests["encoder"]["name"],
-            "hashes": {"release": release.digest} | {part: manifests[part]["digest"] for part in parts},
-            "settings": {key: asdict(settings)[key] for key in ("min_confidence", "context", "pagerank")},
-            **{key: manifests["learnt"][key] for key in ("seed", "documents", "mentions", "weights")},
+            "encoder": read_json(transformer / MANIFEST)["name"],
+            "hashes": {"release": release.digest} | {part: digest_of(folder) for part, folder in parts.items()},
+            "settings": {
+                key: asdict(settings)[key] for key in ("max_documents", "min_confidence", "context", "pagerank")
+            },
+            **{key: learnt[key] for key in ("seed", "documents", "mentions", "weights")},
         }
-        assemble(MODEL_KINDS[SENSES_MODEL], parts, facts, out)
+        assemble(KIND, parts, facts, scratch / "model" if annotated else out)
+        if annotated:
+            _teach(scratch / "model", annotated, out, seed)
+    return cases.filter(~pl.col("document").is_in([text.document.id for text in annotated]))
+
+
+def teach(model: Path, annotations: Path, out: Path, seed: int = 0, texts: Path | None = None) -> None:
+    """Write a copy of a model that has learnt from annotations, in place of any that it had learnt before.
+
+    `texts` is what was annotated, if the annotations are a table of mentions.
+    """
+    require_replaceable(out, KIND)
+    _teach(model, read_annotations(annotations, texts), out, seed)
+
+
+def _teach(model: Path, annotated: Sequence[Annotated], out: Path, seed: int) -> None:
+    facts: dict[str, Any] = {
+        key: value for key, value in read_manifest(model, KIND).items() if key not in OF_THE_FOLDER
+    }
+    with scratch_beside(out, "annotations") as scratch:
+        taught = scratch / "annotations"
+        facts["annotations"] = learn_annotations(SenseModel(model, taught=False), annotated, seed, taught)
+        facts["hashes"]["annotations"] = digest_of(taught)
+        assemble(KIND, {part: model / part for part in PARTS} | {"annotations": taught}, facts, out)

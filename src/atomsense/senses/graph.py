@@ -1,7 +1,7 @@
 """MRREL as sparse matrices that are mapped from disk, by relation."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,23 @@ def write_graph(release: Release, concepts: pl.DataFrame, folder: Path) -> dict[
 class Graph:
     def __init__(self, folder: Path) -> None:
         self.matrix = cache(lambda name: map_rows(folder / name.replace("/", "-")))
+        self._above = lru_cache(1 << 18)(partial(self.row, "above"))
         self.size: int = self.matrix(LINKED).shape[0]
+
+    def row(self, name: str, node: int) -> list[int]:
+        """One node's neighbours in one matrix."""
+        edges = self.matrix(name)
+        return list(edges.indices[edges.indptr.item(node) : edges.indptr.item(node + 1)].tolist())
+
+    def generations(self, node: int, most: int) -> Iterator[set[int]]:
+        """A node's parents and broader concepts, then theirs, and so on. None comes twice."""
+        seen, generation = {node}, {node}
+        for _ in range(most):
+            generation = {parent for child in generation for parent in self._above(child)} - seen
+            if not generation:
+                return
+            seen |= generation
+            yield generation
 
     def neighbours(self, nodes: Indices, subsets: Sequence[str] = SUBSETS) -> csr_array:
         """A row for each node, true at its neighbours under any of the subsets."""

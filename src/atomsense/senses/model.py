@@ -1,44 +1,70 @@
-"""The word-sense model, as one folder: a release's index, what a corpus taught, and the encoder."""
+"""The word-sense model, as one folder: a release's index, what a corpus taught, and the encoders."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from atomsense.encoders.names import NameEncoder
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
-from atomsense.formats.frames import as_frame, extended, like_input, records
+from atomsense.formats.frames import as_documents, as_frame, extended, like_input, records
 from atomsense.learning.metrics import reported
+from atomsense.learning.ranker import Ranker
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS
 from atomsense.runtime.kinds import MODEL_KINDS, SENSES_MODEL
+from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import read_manifest
-from atomsense.senses import choices, training
+from atomsense.senses import choices
+from atomsense.senses.annotations.memory import Taught
+from atomsense.senses.annotator import Annotator
+from atomsense.senses.assertions import FLAGS, flags
+from atomsense.senses.choices import Floats
+from atomsense.senses.concepts import Selection
+from atomsense.senses.confidence.acronyms import Acronyms
+from atomsense.senses.confidence.trust import Trust
 from atomsense.senses.evidence import cues
 from atomsense.senses.index import Index
 from atomsense.senses.methods import DEFAULT_METHOD, SUBSETS, Method
 from atomsense.senses.questions import Questions
 from atomsense.senses.requests import read_requests
 from atomsense.senses.settings import PageRankSettings
-from atomsense.senses.signals import SURE, Knowledge, Signals
+from atomsense.senses.signals import LEARNT, QUICK, Knowledge, Signals
+from atomsense.senses.tagger.finder import Finder
+from atomsense.senses.tagger.mentions import Mention
+from atomsense.senses.tagger.tagger import Tagger, read, without_collector
 
 ROWS_AT_ONCE = 1_000
-# Most close calls in running text are between near senses of words such as "time", so `annotate` settles those sooner.
-SURE_OF_WORDS = 0.6
+SELECTIONS_KEPT = 4
+
+Names = tuple[str, ...]
 
 
 class SenseModel:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, in_bulk: bool = False, taught: bool = True) -> None:
+        """`in_bulk` gives the transformer to torch, which is slow to start and quicker on thousands of texts.
+
+        Without `taught`, the model answers as it did before it learnt from annotations.
+        """
         self.manifest = read_manifest(folder, MODEL_KINDS[SENSES_MODEL])
-        self.learnt = read_manifest(folder / "learnt", training.KIND)
+        self.folder, self.learnt = folder, read_manifest(folder / "learnt", LEARNT)
         self.index = Index(folder / "index")
-        self.knowledge = Knowledge(self.index, folder / "learnt", folder / "encoder")
+        self.knowledge = Knowledge(self.index, folder / "learnt", folder / "encoder", in_bulk)
         self.settings = PageRankSettings(**self.learnt["settings"])
+        self.min_confidence: float = self.learnt["min_confidence"]
+        self._taught = Taught(folder / "annotations") if taught and "annotations" in self.manifest else None
+        tables = [self.index, self._taught] if self._taught else [self.index]
+        self._concepts = pl.concat([part.concepts for part in tables])
+        self._codes = pl.concat([part.codes for part in tables])
+        self.annotator = lru_cache(SELECTIONS_KEPT)(self._annotator)
 
     def disambiguate(self, rows: Any, method: str = DEFAULT_METHOD, relations: Sequence[str] = ()) -> Any:
-        """Add `concept`, `confidence` and `evidence` to rows of `text`, `start`, `end` and optional `candidates`.
+        """Add `concept`, `confidence`, `evidence` and the flags to rows of `text`, `start`, `end` and any `candidates`.
 
         `rows` is a list of dicts or a data frame. A row that cannot be answered gets no concept, and its evidence
         starts with `error:`. `relations` are the subsets that the method `pagerank` uses.
@@ -49,15 +75,23 @@ class SenseModel:
         return extended(frame, pl.concat(self.answers(chunk, method, relations) for chunk in chunks))
 
     def annotate(
-        self, texts: Any, groups: Sequence[str] = (), sources: Sequence[str] = (), types: Sequence[str] = ()
+        self,
+        texts: Any,
+        groups: Sequence[str] = (),
+        sources: Sequence[str] = (),
+        types: Sequence[str] = (),
+        nested: bool = False,
+        min_confidence: float | None = None,
+        column: str | None = None,
     ) -> Any:
-        """A row for each mention in a text, a list of texts, or a data frame with `text` and optionally `id`."""
-        rows = records(texts, "text")
-        documents = (Document(str(row.get("id", number)), row.get("text") or "") for number, row in enumerate(rows, 1))
-        return like_input(
-            texts,
-            pl.concat(self.mentions(batch, groups, sources, types).drop("number") for batch in in_batches(documents)),
-        )
+        """A row for each mention in a text, a list of texts, or a data frame with `text` and optionally `id`.
+
+        `nested` adds the mentions inside others. Words that are less likely than `min_confidence` to mean any
+        concept are left out.
+        """
+        batches = in_batches(as_documents(texts, column))
+        found = pl.concat(self.mentions(batch, groups, sources, types, nested, min_confidence) for batch in batches)
+        return like_input(texts, found.drop("number"))
 
     def answers(self, rows: list[dict[str, Any]], method: str, relations: Sequence[str] = ()) -> pl.DataFrame:
         """What `disambiguate` adds, for one batch."""
@@ -81,48 +115,86 @@ class SenseModel:
         concepts = self.index.concepts["concept"].gather(sense[best])
         return requests.completed(concepts, chances[best], decided.select(evidence).to_series())
 
+    @without_collector()
     def mentions(
         self,
         documents: list[Document],
         groups: Sequence[str] = (),
         sources: Sequence[str] = (),
         types: Sequence[str] = (),
+        nested: bool = False,
+        min_confidence: float | None = None,
     ) -> pl.DataFrame:
         """What `annotate` gives for one batch, and `number`, the place of the document in it."""
-        groups, types = _among(groups, GROUPS, "group"), _among(types, GROUP_OF_TYPE, "semantic type")
-        tests = [pl.col("group").is_in(groups)] if groups else []
-        tests += [pl.col("types").list.eval(pl.element().is_in(types)).list.any()] if types else []
-        texts, sources = [document.text for document in documents], _among(sources, self.index.sources, "source")
-        tagged = self.index.tagger.tag(texts, sources, pl.all_horizontal(tests) if tests else None)
-        found, passages = tagged.mentions, tagged.in_passages()
-        ambiguous = np.flatnonzero(found["senses"].list.len() > 1)
-        questions = Questions.about(passages, passages.mentions[ambiguous])
-        (question, sense), of_mention = questions.options, questions.spans["question"].to_numpy()
-        is_acronym = np.bincount(of_mention, found["guessed"].to_numpy()[ambiguous]) > 0
-        sure = np.where(is_acronym, SURE, SURE_OF_WORDS)[question]
-        scores = self.signals(questions).scores(DEFAULT_METHOD, self.learnt["weights"], sure)
-        best = choices.ranking(question, scores)[0][of_mention]
-
-        senses, confidence = found["senses"].list.first().cast(pl.Int64).to_numpy().copy(), np.ones(len(found))
-        senses[ambiguous], confidence[ambiguous] = sense[best], choices.probabilities(question, scores)[best]
-        confidence[found["guessed"].to_numpy()] *= self.learnt["acronym_trust"]
-        ids = pl.Series([document.id for document in documents], dtype=pl.String)
-        rows = found.select(
-            pl.col("text").alias("number"), ids.gather(found["text"]).alias("document"), "start", "end", text="phrase"
+        least = self.min_confidence if min_confidence is None else min_confidence
+        if not 0 <= least <= 1:
+            raise InputError(f"min_confidence must lie between 0 and 1, and {least} does not.")
+        annotator = self.annotator(
+            _among(sources, self.index.sources, "source"),
+            _among(groups, GROUPS, "group"),
+            _among(types, GROUP_OF_TYPE, "semantic type"),
         )
-        rows = rows.hstack(self.index.concepts.select("concept", "name", "group", "types")[senses])
-        rows = rows.with_columns(confidence=reported(pl.lit(pl.Series(confidence))))
-        return rows.filter(*tests, True).drop("types")
+        found = annotator.mentions(read(document.text for document in documents), least, nested)
+        return self._table(documents, found, annotator.finder.tagger.selection)
+
+    def learnt_from(self) -> pl.Series:
+        """The ids of the corpus's documents that taught the model."""
+        return pl.read_parquet(self.folder / "learnt/documents.parquet", glob=False)["document"]
 
     def signals(self, questions: Questions, relations: Sequence[str] = ()) -> Signals:
         chosen = _among(relations, SUBSETS, "relation subset") or self.settings.relations
-        return Signals(self.knowledge, questions, replace(self.settings, relations=tuple(chosen)))
+        return Signals(self.knowledge, questions, replace(self.settings, relations=chosen))
+
+    def _annotator(self, sources: Names, groups: Names, types: Names) -> Annotator:
+        """Annotations speak for the sources and groups that they used. For others, the untaught model answers."""
+        if "lacks" in self.learnt:
+            notice(self.learnt["lacks"])
+        taught, judged = self._taught, None
+        if taught and _within(sources, taught.sources) and _within(groups, taught.groups):
+            sources, groups = sources or taught.sources, groups or taught.groups
+            judged = partial(taught.memory.judged, index=self.index)
+        index, vocabulary, learnt = self.index, self.knowledge.vocabulary, self.folder / "learnt"
+        selection = Selection(self._concepts, self._codes, list(map(index.sources.index, sources)), groups, types)
+        tagger, acronyms = Tagger(index.lexicon, selection), Acronyms.open(learnt)
+        finder = Finder(tagger, index.variants, NameEncoder.open(self.folder / "names"), vocabulary, acronyms.senses)
+        ranker = Ranker.open(learnt / "acronyms.safetensors")
+        return Annotator(finder, Trust(learnt, vocabulary), acronyms, ranker, self._by_context, judged)
+
+    def _by_context(self, questions: Questions) -> tuple[Signals, Floats]:
+        signals = self.signals(questions)
+        return signals, signals.scores(QUICK, self.learnt["weights"])
+
+    def _table(self, documents: list[Document], found: list[Mention], selection: Selection) -> pl.DataFrame:
+        marks = [
+            flags(documents[number].text, [(mention.start, mention.end) for mention in mentions])
+            for number, mentions in groupby(found, lambda mention: mention.text)
+        ]
+        senses = pl.Series([mention.sense.concept for mention in found], dtype=pl.UInt32)
+        codes = pl.Series([selection.code(*mention.sense[:2]) for mention in found], dtype=pl.UInt32)
+        columns = {
+            "number": pl.Series([mention.text for mention in found], dtype=pl.UInt32),
+            "document": pl.Series([documents[mention.text].id for mention in found], dtype=pl.String),
+            "start": pl.Series([mention.start for mention in found], dtype=pl.Int64),
+            "end": pl.Series([mention.end for mention in found], dtype=pl.Int64),
+            "text": pl.Series([documents[one.text].text[one.start : one.end] for one in found], dtype=pl.String),
+            **{name: self._concepts[name].gather(senses) for name in ("concept", "name", "group")},
+            "confidence": pl.Series([mention.confidence for mention in found], dtype=pl.Float64),
+            "code": self._codes["code"].gather(codes),
+            **dict(zip(FLAGS, np.concatenate([np.zeros((0, len(FLAGS)), bool), *marks]).T, strict=True)),
+        }
+        return pl.DataFrame(columns).with_columns(reported(pl.col("confidence")))
 
 
-def _among(wanted: Sequence[str], known: Iterable[str], kind: str) -> list[str]:
+def _within(asked: Names, taught: Names) -> bool:
+    return not asked or not taught or set(asked) <= set(taught)
+
+
+def _among(wanted: Sequence[str], known: Iterable[str], kind: str) -> Names:
     """Names as the release spells them. They may be given in any case, and several to a string with commas."""
+    if not wanted:
+        return ()
     spelt = {name.upper(): name for name in known}
     names = [name.strip().upper() for name in (wanted if isinstance(wanted, str) else ",".join(wanted)).split(",")]
     if unknown := [name for name in names if name and name not in spelt]:
         raise InputError(f"There is no {kind} {unknown[0]!r}. Choose from {', '.join(sorted(spelt.values()))}.")
-    return [spelt[name] for name in names if name]
+    return tuple(spelt[name] for name in names if name)

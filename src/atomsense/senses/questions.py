@@ -1,68 +1,96 @@
 """Ambiguous phrases to settle. All uses of a phrase in a text are taken to share one sense."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from atomsense.senses.concepts import Indices
+from atomsense.senses.sparse import ranges
 from atomsense.senses.tagger.abbreviations import uses
-from atomsense.senses.tagger.tagger import SPAN, Tagged, offsets, phrases_at
+from atomsense.senses.tagger.mentions import Mention
+from atomsense.senses.tagger.tagger import Tagged
+from atomsense.senses.tagger.tokens import Span
 
 
 @dataclass(frozen=True)
 class Questions:
     tagged: Tagged
-    asked: pl.DataFrame  # a row for each question: text, start, end, senses
-    spans: pl.DataFrame  # every use: question, text, start, end
+    places: Indices  # a row for each question: text, start, end
+    senses: list[list[int]]
+    spans: Indices  # a row for every use: question, text, start, end
 
     @classmethod
-    def at(cls, tagged: Tagged, asked: pl.DataFrame) -> "Questions":
+    def at(cls, tagged: Tagged, places: Sequence[Span], senses: list[list[int]]) -> Self:
         """Questions about given spans, whether or not the tagger found them."""
-        texts, spans = tagged.texts, []
-        for question, (phrase, text, start, end) in enumerate(
-            asked.select(phrases_at(tagged.texts, asked).alias("phrase"), *SPAN).iter_rows()
-        ):
-            found = {(start, end), *(use.span() for use in uses(phrase, texts[text]))}
-            spans += [(question, text, *span) for span in sorted(found)]
-        return cls(tagged, asked, pl.DataFrame(spans, {"question": pl.UInt32} | SPAN, orient="row"))
+        spans = [
+            (question, text, *span)
+            for question, (text, start, end) in enumerate(places)
+            for span in sorted({(start, end), *uses(tagged.texts[text][start:end], tagged.texts[text])})
+        ]
+        return cls(tagged, _table(places, 3), senses, _table(spans, 4))
 
     @classmethod
-    def about(cls, tagged: Tagged, mentions: pl.DataFrame) -> "Questions":
+    def about(cls, tagged: Tagged, mentions: Sequence[Mention]) -> Self:
         """A question for each distinct phrase in each text. `spans` follows the order of `mentions`."""
-        rows = mentions.with_row_index("row").with_columns(pl.col("phrase").str.to_lowercase().str.strip_suffix("s"))
-        first = pl.min("row").over("text", "phrase", "senses")
-        rows = rows.with_columns(first=first).with_columns(question=pl.col("first").rank("dense") - 1)
-        asked = rows.filter(pl.col("row") == pl.col("first")).select(*SPAN, "senses")
-        return cls(tagged, asked, rows.select("question", *SPAN))
+        numbers: dict[tuple[int | str, ...], int] = {}
+        places, senses, spans = [], [], []
+        for mention in mentions:
+            concepts = mention.term.concepts
+            number = numbers.setdefault((mention.text, mention.term.key, *concepts), len(numbers))
+            spans.append((number, mention.text, mention.start, mention.end))
+            if number == len(places):
+                places.append(spans[-1][1:])
+                senses.append(concepts)
+        return cls(tagged, _table(places, 3), senses, _table(spans, 4))
 
     def subset(self, rows: Indices) -> "Questions":
         """Some of the questions, in the order of their sorted `rows`."""
-        spans = self.spans.filter(pl.col("question").is_in(pl.Series(rows, dtype=pl.UInt32).implode()))
-        return Questions(self.tagged, self.asked[rows], spans.with_columns(pl.col("question").rank("dense") - 1))
+        spans = self.spans[np.isin(self.spans[:, 0], rows)]
+        spans[:, 0] = rows.searchsorted(spans[:, 0])
+        return Questions(self.tagged, self.places[rows], [self.senses[row] for row in rows.tolist()], spans)
 
     def __len__(self) -> int:
-        return len(self.asked)
+        return len(self.senses)
 
     @cached_property
     def options(self) -> tuple[Indices, Indices]:
         """The question and the sense of every candidate. Scores are arrays in this order."""
-        sizes = self.asked["senses"].list.len().to_numpy().astype(np.int64)
-        return np.repeat(np.arange(len(self)), sizes), self.asked["senses"].explode().cast(pl.Int64).to_numpy()
+        sizes = np.fromiter(map(len, self.senses), np.int64)
+        return np.repeat(np.arange(len(self)), sizes), np.fromiter(chain.from_iterable(self.senses), np.int64)
+
+    @cached_property
+    def asked(self) -> pl.DataFrame:
+        return _frame(self.places, self.senses)
 
     @cached_property
     def context(self) -> pl.DataFrame:
         """The mentions that are no question's use, with `question` for each that shares their text."""
-        mentions = self.tagged.mentions.with_row_index("mention")
-        first, end = covered(mentions, self.spans)
-        own = self.spans.select("question", mention=pl.int_ranges(first, end, dtype=pl.UInt32)).explode("mention")
-        pairs = self.asked.select("text").with_row_index("question").join(mentions, on="text")
-        return pairs.join(own, on=["question", "mention"], how="anti").sort("question", "mention")
+        texts, asked_in = self.tagged.texts, set(self.places[:, 0].tolist())
+        found = [mention for mention in self.tagged.mentions if mention.text in asked_in]
+        places = _table([(mention.text, mention.start, mention.end) for mention in found], 3)
+        phrases = pl.Series([texts[mention.text][mention.start : mention.end] for mention in found], dtype=pl.String)
+        mentions = _frame(places, [mention.term.concepts for mention in found]).with_columns(phrase=phrases)
+
+        question, text, start, end = self.spans.T
+        first = np.searchsorted(places[:, 0] << 32 | places[:, 2], text << 32 | start, side="right")
+        last = np.maximum(first, np.searchsorted(places[:, 0] << 32 | places[:, 1], text << 32 | end))
+        own = pl.DataFrame({"question": np.repeat(question, last - first), "mention": ranges(first, last)})
+        pairs = self.asked.select("text").with_row_index("question").join(mentions.with_row_index("mention"), on="text")
+        return pairs.join(own.cast(pl.UInt32), on=["question", "mention"], how="anti").sort("question", "mention")
 
 
-def covered(items: pl.DataFrame, spans: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """For each span, the range of rows of `items`, which are in reading order, that overlap it."""
-    first = np.searchsorted(offsets(items, "end"), offsets(spans, "start"), side="right")
-    end = np.searchsorted(offsets(items, "start"), offsets(spans, "end"))
-    return pl.Series(first), pl.Series(np.maximum(first, end))
+def _table(rows: Sequence[tuple[int, ...]], width: int) -> Indices:
+    return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, width)
+
+
+def _frame(places: Indices, senses: list[list[int]]) -> pl.DataFrame:
+    # Grouping a flat column is far quicker than converting many small lists.
+    row = np.repeat(np.arange(len(senses)), np.fromiter(map(len, senses), np.int64))
+    flat = pl.DataFrame({"row": row, "senses": np.fromiter(chain.from_iterable(senses), np.uint32)})
+    listed = flat.group_by("row", maintain_order=True).agg("senses")["senses"]
+    return pl.DataFrame({"text": places[:, 0], "start": places[:, 1], "end": places[:, 2], "senses": listed})

@@ -11,10 +11,11 @@ import polars as pl
 from atomsense.errors import InputError
 from atomsense.learning.metrics import reported
 from atomsense.runtime.lookup import positions
+from atomsense.senses.assertions import FLAGS, flags
 from atomsense.senses.choices import Floats
 from atomsense.senses.index import Index
 from atomsense.senses.questions import Questions
-from atomsense.senses.tagger.tagger import PASSAGE, SPAN, phrases_at
+from atomsense.senses.tagger.mentions import PASSAGE
 
 ERROR = "error: "
 
@@ -24,53 +25,65 @@ class Requests:
     questions: Questions
     rows: list[int]  # the row of each question
     remarks: list[str]  # for every row: its error, or what was left out of its question
+    spans: dict[int, tuple[str, int, int]]  # the text and offsets of each row that has them
 
     def completed(self, concepts: pl.Series, confidence: Floats, evidence: pl.Series) -> pl.DataFrame:
-        """The questions' answers, with the faulty rows back in their places."""
+        """The questions' answers, with the faulty rows back in their places, and the flags of every sound span."""
         answers = pl.DataFrame(
             {"row": self.rows, "concept": concepts, "confidence": confidence, "evidence": evidence},
             {"row": pl.UInt32, "concept": pl.String, "confidence": pl.Float64, "evidence": pl.String},
         )
         every = pl.Series("remark", self.remarks, pl.String).replace("", None).to_frame().with_row_index("row")
-        return every.join(answers, on="row", how="left", maintain_order="left").select(
-            "concept",
-            reported(pl.col("confidence")),
-            evidence=pl.concat_str("evidence", "remark", separator="; ", ignore_nulls=True),
-        )
+        for found in (answers, self._flags()):
+            every = every.join(found, on="row", how="left", maintain_order="left")
+        why = pl.concat_str("evidence", "remark", separator="; ", ignore_nulls=True)
+        return every.select("concept", reported(pl.col("confidence")), why.alias("evidence"), *FLAGS)
+
+    def _flags(self) -> pl.DataFrame:
+        by_text: dict[str, dict[int, tuple[int, int]]] = {}
+        for row, (text, start, end) in self.spans.items():
+            by_text.setdefault(text, {})[row] = start, end
+        rows = [
+            (row, *found)
+            for text, spans in by_text.items()
+            for row, found in zip(spans, flags(text, list(spans.values())).tolist(), strict=True)
+        ]
+        return pl.DataFrame(rows, {"row": pl.UInt32} | dict.fromkeys(FLAGS, pl.Boolean), orient="row")
 
 
 def read_requests(rows: list[dict[str, Any]], index: Index) -> Requests:
-    texts: list[str] = []
-    remarks, spans, listed = [""] * len(rows), [], []
+    remarks, spans, listed = [""] * len(rows), {}, []
     for number, row in enumerate(rows):
         try:
             text, start, end, candidates = _fields({str(key).lower(): value for key, value in row.items()})
         except InputError as error:
             remarks[number] = f"{ERROR}{error}"
             continue
-        cut = max(0, start - PASSAGE)
-        spans.append((len(texts), start - cut, end - cut, number))
-        texts.append(text[cut : end + PASSAGE])
+        spans[number] = text, start, end
         listed.append(candidates)
 
-    tagged = index.tagger.tag(texts)
-    asked = pl.DataFrame(spans, SPAN | {"row": pl.Int64}, orient="row")
-    phrases = phrases_at(texts, asked)
-    defined = asked.join(tagged.mentions.filter("defined"), on=list(SPAN), how="left", maintain_order="left")["senses"]
-    own = defined.zip_with(defined.is_not_null(), index.tagger.look_up(phrases))
+    passages: dict[str, int] = {}
+    places = []
+    for text, start, end in spans.values():
+        cut = max(0, start - PASSAGE)
+        places.append((passages.setdefault(text[cut : end + PASSAGE], len(passages)), start - cut, end - cut))
+    tagged = index.tagger.tag(passages)
+    defined = {(one.text, one.start, one.end): one.term.concepts for one in tagged.mentions if one.defined}
+    phrases = [text[start:end] for text, start, end in spans.values()]
     named = pl.Series([name for names in listed for name in names], dtype=pl.String)
     known = dict(zip(named, positions(index.concepts["concept"], named).tolist(), strict=True))
-    senses = []
-    for number, phrase, names, found in zip(asked["row"], phrases, listed, own.to_list(), strict=True):
-        senses.append(sorted({known[name] for name in names} - {-1}) if names else found)
+
+    asked = {}
+    for number, place, phrase, names, own in zip(spans, places, phrases, listed, index.look_up(phrases), strict=True):
+        senses = sorted({known[name] for name in names} - {-1}) if names else defined.get(place, own)
         if unknown := ", ".join(name for name in names if known[name] < 0):
-            remarks[number] = f"{'' if senses[-1] else ERROR}unknown candidate {unknown}"
-        elif not senses[-1]:
+            remarks[number] = f"{'' if senses else ERROR}unknown candidate {unknown}"
+        elif not senses:
             remarks[number] = f"{ERROR}the release has no concept called {phrase[:80]!r}"
-    asked = asked.with_columns(senses=pl.Series(senses, dtype=pl.List(pl.UInt32))).filter(
-        pl.col("senses").list.len() > 0
-    )
-    return Requests(Questions.at(tagged, asked.drop("row")), asked["row"].to_list(), remarks)
+        if senses:
+            asked[number] = place, senses
+    questions = Questions.at(tagged, [place for place, _ in asked.values()], [senses for _, senses in asked.values()])
+    return Requests(questions, list(asked), remarks, spans)
 
 
 def _fields(row: dict[str, Any]) -> tuple[str, int, int, list[str]]:

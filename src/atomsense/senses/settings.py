@@ -35,6 +35,8 @@ class ContextSettings:
 
 @dataclass(frozen=True)
 class SenseSettings:
+    enabled: bool = True
+    baselines: bool = True  # whether the paper's methods are scored too
     corpus: str = OPEN_MEDLINE
     max_documents: int = 200_000  # every mention is held in memory while learning
     annotations: str | None = None

@@ -5,13 +5,14 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from atomsense.encoders.transformer import TransformerEncoder
+from atomsense.runtime.mapped import read_mapped
 from atomsense.senses.choices import Floats, highest, probabilities
 from atomsense.senses.concepts import Indices
 from atomsense.senses.context import similarity
-from atomsense.senses.context.bags import Bags, Vocabulary
+from atomsense.senses.context.bags import Bags
+from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.context.cloze import Cloze
 from atomsense.senses.context.profiles import Profiles
 from atomsense.senses.index import Index
@@ -21,6 +22,7 @@ from atomsense.senses.paper.subsets import choose_subsets
 from atomsense.senses.questions import Questions
 from atomsense.senses.settings import PageRankSettings
 
+LEARNT = "sense knowledge"
 QUICK = "quick"  # the default method before it asks the graph and the encoder
 SURE = 0.8  # from this probability on, it does not ask them: on the tuning acronyms they then change next to nothing
 # What training starts from, and keeps where a corpus is too small to say better.
@@ -40,11 +42,11 @@ Weights = dict[str, dict[str, float]]
 class Knowledge:
     """A release's index, and what was learnt from a corpus."""
 
-    def __init__(self, index: Index, learnt: Path, encoder: Path) -> None:
+    def __init__(self, index: Index, learnt: Path, encoder: Path, in_bulk: bool = False) -> None:
         self.index, self.learnt = index, learnt
-        self.vocabulary = Vocabulary(pl.read_parquet(learnt / "words.parquet", glob=False))
+        self.vocabulary = Vocabulary(read_mapped(learnt / "words"))
         self.profiles, self.cloze = Profiles(learnt, index, self.vocabulary), Cloze(learnt, index, self.vocabulary)
-        self.encoder = TransformerEncoder(encoder, similarity.MAX_TOKENS)
+        self.encoder = TransformerEncoder(encoder, similarity.MAX_TOKENS, in_bulk)
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ class Signals:
     questions: Questions
     settings: PageRankSettings
 
-    def scores(self, method: str, weights: Weights, sure: Floats | float = SURE) -> Floats:
-        """Log odds, up to a constant for each question. `sure` may differ by candidate."""
+    def scores(self, method: str, weights: Weights) -> Floats:
+        """Log odds, up to a constant for each question."""
         if not len(self.questions):
             return np.zeros(0)
         if method == Method.AUTO_SUBSET:
@@ -64,14 +66,14 @@ class Signals:
         if method != Method.COMBINED:
             return self._weighted(weights[method])
         question, scores = self.questions.options[0], self._weighted(weights[QUICK])
-        close = highest(question, probabilities(question, scores)) < sure
+        close = highest(question, probabilities(question, scores)) < SURE
         if close.any():
             scores[close] = self._only(np.unique(question[close]))._weighted(weights[method])
         return scores
 
     @cached_property
     def bags(self) -> Bags:
-        return self.knowledge.vocabulary.bags(self.questions)
+        return Bags.of(self.questions, self.knowledge.vocabulary)
 
     @cached_property
     def cloze(self) -> Floats:

@@ -1,106 +1,153 @@
 """Learn senses from text that nobody has labelled.
 
 Unambiguous mentions teach each concept's contexts. In texts held back from that, the same kind of mention is given
-rival senses, and these made-up ambiguities set the weights and so calibrate the confidence.
+rival senses, and these made-up ambiguities set the weights. Authors' definitions there teach the senses of acronyms.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
-from itertools import islice
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from atomsense.encoders.names import NameEncoder
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
-from atomsense.runtime.progress import notice, progress
+from atomsense.learning.ranker import Ranker, RankerSettings
+from atomsense.runtime.mapped import write_mapped
+from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import stored
-from atomsense.senses.choices import fit_weights
+from atomsense.senses.choices import fit_weights, padded
 from atomsense.senses.concepts import Indices
-from atomsense.senses.context.bags import Bags, Vocabulary
+from atomsense.senses.confidence import acronyms
+from atomsense.senses.confidence.acronyms import Acronyms, Defined
+from atomsense.senses.confidence.indexing import Indexing
+from atomsense.senses.confidence.trust import Trust, fit_trust
+from atomsense.senses.context.bags import Bags
 from atomsense.senses.context.cloze import COMMON, train_cloze
 from atomsense.senses.context.profiles import write_profiles
+from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.index import Index
-from atomsense.senses.paper import subsets
+from atomsense.senses.paper.subsets import Windows
 from atomsense.senses.questions import Questions
-from atomsense.senses.settings import PageRankSettings
-from atomsense.senses.signals import PRIOR_WEIGHTS, Knowledge, Signals, Weights
-from atomsense.senses.tagger.tagger import Tagged
+from atomsense.senses.settings import SenseSettings
+from atomsense.senses.signals import LEARNT, PRIOR_WEIGHTS, QUICK, Knowledge, Signals, Weights
+from atomsense.senses.tagger.finder import Finder
+from atomsense.senses.tagger.mentions import Kind, resolved
+from atomsense.senses.tagger.tagger import Tagged, read, without_collector
+from atomsense.text.draws import draw
 
-KIND = "sense knowledge"
-MAX_DOCUMENTS = 200_000  # every mention is held in memory while learning
-HELD_BACK_EVERY, HELD_BACK_MOST = 40, 800
-MADE_UP_QUESTIONS, RIVALS = 1_500, 2
+# Documents are drawn by their ids alone, so that no model of any release has learnt from those for testing.
+TESTING, CALIBRATION, MOST_HELD_BACK = 0.03, 0.07, 3_000
+MADE_UP_TEXTS, MADE_UP_QUESTIONS, RIVALS = 500, 500, 2
 RIVAL_BIAS = 0.75  # rivals are drawn by frequency to this power, so the right sense is the commoner a little more often
+FEWEST_DEFINITIONS = 200
+ACRONYM_RANKER = RankerSettings(hidden=16, passes=30, weight_decay=0.5)
+CASE = {"document": pl.String, "text": pl.String, "start": pl.Int64, "end": pl.Int64, "gold": pl.String}
 
 
+@dataclass
+class Reading:
+    """What one pass over a corpus gathers."""
+
+    indexing: Indexing
+    windows: Windows
+    bags: list[Bags] = field(default_factory=list)
+    senses: list[Indices] = field(default_factory=list)
+    defined: list[Defined] = field(default_factory=list)
+    names: Counter[tuple[str, int]] = field(default_factory=Counter)
+
+
+@without_collector()
 def learn_senses(
-    index: Index,
-    corpus: Callable[[], Iterable[Document]],
-    encoder: Path,
-    settings: PageRankSettings,
-    seed: int,
-    out: Path,
-) -> None:
-    """`corpus` is read twice: for its words, and then for its mentions."""
-    held_back: dict[int, str] = {}
-
-    def studied() -> Iterator[list[str]]:
-        def kept() -> Iterator[Document]:
-            for number, document in enumerate(islice(corpus(), MAX_DOCUMENTS), 1):
-                if number % HELD_BACK_EVERY or number > HELD_BACK_EVERY * HELD_BACK_MOST:
-                    yield document
-                else:
-                    held_back[number] = document.text
-
-        return ([document.text for document in batch] for batch in in_batches(kept()))
-
-    vocabulary, texts = Vocabulary.of(studied())
-    if not texts:
-        raise InputError("The corpus holds no text.")
-    if texts + len(held_back) == MAX_DOCUMENTS:
-        notice(f"Only the corpus's first {MAX_DOCUMENTS:,} documents are read.")
-    with stored(out, KIND, settings=asdict(settings), seed=seed, documents=texts + len(held_back)) as (folder, facts):
-        parts, senses, windows, acronyms = [], [], [], []
-        with progress("Tagging the corpus", texts) as advance:
-            for batch in studied():
-                tagged = index.tagger.tag(batch).in_passages()
-                questions = _unambiguous(tagged)
-                parts.append(vocabulary.bags(questions))
-                senses.append(questions.options[1])
-                windows.append(subsets.windows(questions, settings.window))
-                acronyms.append(_acronyms_as_listed(index, tagged))
-                advance(len(batch))
-        bags, labels, listed = Bags.joined(parts), np.concatenate(senses), pl.concat(acronyms)
-        vocabulary.words.rechunk().write_parquet(folder / "words.parquet")
-        subsets.write_windows(windows, folder)
+    index: Index, documents: list[Document], names: Path, encoder: Path, settings: SenseSettings, seed: int, out: Path
+) -> pl.DataFrame:
+    """Returns cases for testing: acronyms in unseen documents whose definitions are taken out, with their concepts."""
+    studied, calibrating, testing = _split(documents)
+    vocabulary = Vocabulary.of(read(document.text for document in batch).tokens for batch in in_batches(studied))
+    learnt_from = pl.DataFrame({"document": [document.id for document in studied + calibrating]})
+    with stored(out, LEARNT, settings=asdict(settings.pagerank), seed=seed) as (folder, facts):
+        facts["documents"], facts["min_confidence"] = len(learnt_from), settings.min_confidence
+        learnt_from.write_parquet(folder / "documents.parquet")
+        write_mapped(vocabulary.words, folder / "words")
+        name_encoder = NameEncoder.open(names)
+        finder = Finder(index.tagger, index.variants, name_encoder, vocabulary, lambda _: [])
+        reading = _read(index, finder, vocabulary, studied, settings.pagerank.window)
+        bags, labels = Bags.joined(reading.bags), np.concatenate(reading.senses)
+        reading.windows.write(folder)
         frequency = write_profiles(bags, labels, index.graph.size, folder)
-        train_cloze(index, vocabulary, bags, labels, frequency, seed, folder)
+        train_cloze(index, vocabulary, bags, labels, settings.context, seed, folder)
+        fit_trust(reading.indexing, vocabulary, folder)
+        trust = Trust(folder, vocabulary)
+        trust.judge(term for _, term in reading.defined if term)
 
-        questions, right = _made_up(index, list(held_back.values()), frequency, seed)
-        facts["weights"] = _weights(Signals(Knowledge(index, folder, encoder), questions, settings), right)
-        facts["acronym_trust"] = round((int(listed.sum()) + 1) / (len(listed) + 2), 4)
+        knowledge = Knowledge(index, folder, encoder, in_bulk=True)
+        questions, right = _made_up(index, calibrating[:MADE_UP_TEXTS], frequency, seed)
+        facts["weights"] = _weights(Signals(knowledge, questions, settings.pagerank), right)
         facts["mentions"], facts["calibration_questions"] = len(labels), len(questions)
+
+        known = Acronyms(acronyms.acronym_table(reading.defined, reading.names))
+        defined = _definitions(finder, trust, calibrating)
+        hidden = [acronyms.without_definitions(*pair) for pair in defined.values()]
+        reader = Finder(index.tagger, index.variants, name_encoder, vocabulary, known.senses)
+        _acronym_ranker(reader, known, knowledge, facts["weights"], settings, hidden, seed).save(
+            folder / "acronyms.safetensors"
+        )
+        reading.defined += [found for _, some in defined.values() for found in some]
+        acronyms.acronym_table(reading.defined, reading.names).rechunk().write_parquet(folder / "acronyms.parquet")
+    return _cases(index, _definitions(finder, trust, testing))
+
+
+def _split(documents: list[Document]) -> tuple[list[Document], list[Document], list[Document]]:
+    """The documents to study, to calibrate on and to test on."""
+    if not documents:
+        raise InputError("The corpus holds no text.")
+    drawn = draw(pl.Series([document.id for document in documents]), 0, "held back").to_numpy()
+    calibrating = np.flatnonzero((drawn >= TESTING) & (drawn < TESTING + CALIBRATION))
+    calibrating = calibrating[drawn[calibrating].argsort(kind="stable")[:MOST_HELD_BACK]]
+    studied, testing = np.setdiff1d(np.flatnonzero(drawn >= TESTING), calibrating), np.flatnonzero(drawn < TESTING)
+    if not len(studied):
+        return documents, [], []
+    testing = testing[drawn[testing].argsort(kind="stable")[:MOST_HELD_BACK]]
+    first, second, third = ([documents[row] for row in rows] for rows in (studied, calibrating, testing))
+    return first, second, third
+
+
+def _read(index: Index, finder: Finder, vocabulary: Vocabulary, documents: list[Document], window: int) -> Reading:
+    reading = Reading(Indexing(index), Windows(window))
+    with progress("Reading the corpus", len(documents)) as advance:
+        for some in in_batches(documents):
+            batch = read(document.text for document in some)
+            found = finder.find(batch)
+            reading.defined += [one for defined in acronyms.defined_acronyms(batch, found) for one in defined]
+            indexed = [mention for mention in found if some[mention.text].headings]
+            long_forms = [mention for mention in indexed if mention.term.kind == Kind.LONG_FORM]
+            shown = sorted(resolved(batch, indexed) + long_forms, key=lambda mention: mention.text)
+            for text, mentions in groupby(shown, lambda mention: mention.text):
+                reading.indexing.add(some[text].headings, mentions)
+
+            names = resolved(batch, (mention for mention in found if mention.term.kind <= Kind.ACRONYM))
+            tagged = Tagged(batch.texts, batch.tokens, names).in_passages()
+            questions = _unambiguous(tagged)
+            reading.bags.append(Bags.of(questions, vocabulary))
+            reading.senses.append(questions.options[1])
+            reading.windows.add(tagged)
+            spelt = {(one.text, one.term.key, one.term.senses[0].concept) for one in names if " " in one.term.key}
+            reading.names.update(name[1:] for name in spelt)
+            advance(len(some))
+    return reading
 
 
 def _unambiguous(tagged: Tagged) -> Questions:
-    """An acronym that the text does not define is no safe example, even if the release lists just one sense."""
-    return Questions.about(tagged, tagged.mentions.filter(pl.col("senses").list.len() == 1, ~pl.col("guessed")))
+    return Questions.about(tagged, [mention for mention in tagged.mentions if mention.term.is_unambiguous])
 
 
-def _acronyms_as_listed(index: Index, tagged: Tagged) -> pl.Series:
-    """For each defined acronym that the release lists: whether the author's sense is among the listed ones."""
-    defined = tagged.mentions.filter("defined").unique(["text", "phrase"])
-    listed = defined.with_columns(listed=index.tagger.look_up(defined["phrase"])).filter(
-        pl.col("listed").list.len() > 0
-    )
-    return listed["senses"].list.set_intersection(listed["listed"]).list.len() > 0
-
-
-def _made_up(index: Index, texts: list[str], frequency: Indices, seed: int) -> tuple[Questions, Indices]:
+def _made_up(index: Index, documents: list[Document], frequency: Indices, seed: int) -> tuple[Questions, Indices]:
     """Questions whose rivals are other concepts of the corpus. The first rival is of the right sense's group."""
-    rng, every = np.random.default_rng(seed), _unambiguous(index.tagger.tag(texts).in_passages())
+    rng = np.random.default_rng(seed)
+    every = _unambiguous(index.tagger.tag(document.text for document in documents).in_passages())
     senses, known = every.options[1], np.flatnonzero(frequency)
     # Very common words such as "patients" are thinned, since they are not what is ambiguous.
     rows = np.flatnonzero(rng.random(len(senses)) < COMMON / np.maximum(frequency[senses], 1)) if len(known) else known
@@ -111,10 +158,9 @@ def _made_up(index: Index, texts: list[str], frequency: Indices, seed: int) -> t
     def with_rivals(sense: int) -> list[int]:
         alike = odds * ((groups[known] == groups[sense]) + 1e-9)
         rivals = [rng.choice(known, p=weights / weights.sum()) for weights in (alike, odds)[: rng.integers(RIVALS) + 1]]
-        return sorted({sense, *rivals})
+        return sorted({sense, *map(int, rivals)})
 
-    candidates = pl.Series([with_rivals(sense) for sense in right], dtype=pl.List(pl.UInt32))
-    return Questions(questions.tagged, questions.asked.with_columns(senses=candidates), questions.spans), right
+    return Questions(questions.tagged, questions.places, list(map(with_rivals, right.tolist())), questions.spans), right
 
 
 def _weights(signals: Signals, right: Indices) -> Weights:
@@ -126,3 +172,55 @@ def _weights(signals: Signals, right: Indices) -> Weights:
         weights = fit_weights(question, values, sense == right[question], np.array([*prior.values()], float))
         fitted[method] = dict(zip(prior, weights.round(4).tolist(), strict=True))
     return fitted
+
+
+def _definitions(finder: Finder, trust: Trust, documents: list[Document]) -> dict[str, tuple[str, list[Defined]]]:
+    """The text and the definitions of each document that has some."""
+    found = {}
+    for some in in_batches(documents):
+        batch = read(document.text for document in some)
+        defined = acronyms.defined_acronyms(batch, finder.find(batch))
+        found |= {one.id: (one.text, own) for one, own in zip(some, defined, strict=True) if own}
+    trust.judge(term for _, defined in found.values() for _, term in defined if term)
+    return found
+
+
+def _acronym_ranker(
+    finder: Finder,
+    known: Acronyms,
+    knowledge: Knowledge,
+    weights: Weights,
+    settings: SenseSettings,
+    hidden: list[tuple[str, dict[tuple[int, int], list[int]]]],
+    seed: int,
+) -> Ranker:
+    batch = read(text for text, _ in hidden)
+    found = resolved(batch, finder.find(batch))
+    tagged = Tagged(batch.texts, batch.tokens, found).in_passages()
+    asked = [(one, placed) for one, placed in zip(found, tagged.mentions, strict=True) if one.term.kind == Kind.ACRONYM]
+    questions = Questions.about(tagged, [placed for _, placed in asked])
+    terms, meanings = {}, {}
+    for number, (mention, _) in zip(questions.spans[:, 0].tolist(), asked, strict=True):
+        terms[number] = mention.term
+        if (span := (mention.start, mention.end)) in hidden[mention.text][1]:
+            meanings[number] = [sense for sense in hidden[mention.text][1][span] if sense in mention.term.concepts]
+    if len(meanings) < FEWEST_DEFINITIONS:
+        return acronyms.untrained_ranker((sum(map(bool, meanings.values())) + 1) / (len(meanings) + 2))
+    rows = sorted(meanings)
+    signals = Signals(knowledge, questions.subset(np.array(rows)), settings.pagerank)
+    question, sense = signals.questions.options
+    values = known.features(
+        signals, signals.scores(QUICK, weights), [terms[row] for row in rows], finder.tagger.selection
+    )
+    right = sense == np.array([(meanings[row] or [-1])[0] for row in rows])[question]
+    features, right = padded(question, values, np.nan)[0], padded(question, right, False)[0]
+    return Ranker.fit(features, right, np.ones(len(rows)), ACRONYM_RANKER, seed)
+
+
+def _cases(index: Index, defined: dict[str, tuple[str, list[Defined]]]) -> pl.DataFrame:
+    rows = []
+    for document, pair in defined.items():
+        text, meanings = acronyms.without_definitions(*pair)
+        for span, senses in meanings.items():
+            rows.append((document, text, *span, index.concepts["concept"][senses[0]] if senses else None))
+    return pl.DataFrame(rows, CASE, orient="row")

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from atomsense.senses.concepts import Indices, all_names
-from atomsense.senses.context.bags import Bags, Vocabulary
+from atomsense.senses.context.bags import Bags
+from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.index import Index
 from atomsense.senses.sparse import map_rows, row_products, save_rows, unit_rows
 
@@ -27,18 +28,18 @@ def write_profiles(bags: Bags, senses: Indices, concepts: int, folder: Path) -> 
 
 class Profiles:
     def __init__(self, folder: Path, index: Index, vocabulary: Vocabulary) -> None:
-        self.frequency: Indices = np.load(folder / "frequency.npy", mmap_mode="r")
+        self.frequency: Indices = np.asarray(np.load(folder / "frequency.npy", mmap_mode="r"))
         self._rows = map_rows(folder / "profiles", vocabulary.size)
         self._index, self._vocabulary = index, vocabulary
 
     def of(self, senses: Indices) -> csr_array:
         """A concept that the corpus never mentions has its own names for a profile."""
-        names = self._vocabulary.weights(all_names(self._index.concepts[senses]))
-        return csr_array(self._rows[senses] + names.multiply((self.frequency[senses] == 0)[:, None]))
+        names = zip(all_names(self._index.concepts, senses), self.frequency[senses].tolist(), strict=True)
+        return csr_array(self._rows[senses] + self._vocabulary.weights(["" if seen else name for name, seen in names]))
 
     def similarity(self, bags: Bags, question: Indices, sense: Indices) -> NDArray[np.float64]:
         distinct, which = np.unique(sense, return_inverse=True)
-        return row_products(unit_rows(bags.whole()), question, self.of(distinct), which)
+        return row_products(unit_rows(bags.whole), question, self.of(distinct), which)
 
 
 def _strongest(rows: csr_array) -> csr_array:

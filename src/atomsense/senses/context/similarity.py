@@ -14,7 +14,7 @@ SYNONYMS, PARENTS = 2, 3
 
 
 def passages(questions: Questions, reach: int = REACH) -> list[str]:
-    texts, spans = questions.tagged.texts, questions.asked.select("text", "start", "end").iter_rows()
+    texts, spans = questions.tagged.texts, questions.places.tolist()
     return [texts[text][max(0, start - reach) : max(end + reach, 2 * reach)] for text, start, end in spans]
 
 

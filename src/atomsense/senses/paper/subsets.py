@@ -1,6 +1,8 @@
 """Choose the relation subset for each word: the one on which Algorithm 1 does best at its senses' unambiguous
 mentions in the corpus. No label of an ambiguous word is used."""
 
+from collections import defaultdict
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +12,44 @@ from atomsense.senses.choices import credit
 from atomsense.senses.concepts import Indices
 from atomsense.senses.graph import Graph
 from atomsense.senses.methods import SUBSETS
-from atomsense.senses.paper.pagerank import algorithm1, window
-from atomsense.senses.questions import Questions
+from atomsense.senses.paper.pagerank import algorithm1
+from atomsense.senses.tagger.mentions import Mention
+from atomsense.senses.tagger.tagger import Tagged
 
 WINDOWS_KEPT = 8  # for each concept
 
 
-def windows(questions: Questions, size: int) -> pl.DataFrame:
-    """The concepts around some unambiguous mentions of each concept."""
-    senses = questions.asked["senses"].list.first()
-    rows = np.flatnonzero(senses.to_frame().select(pl.int_range(pl.len()).over("senses") < WINDOWS_KEPT).to_series())
-    around = window(questions.subset(rows), size).group_by("question").agg(nearby=pl.col("senses").explode())
-    around = around.sort("question")
-    return around.select("nearby", sense=senses.gather(rows).gather(around["question"]))
+class Windows:
+    """The concepts of the nearest other mentions around the first few unambiguous mentions of each concept."""
 
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._found: dict[int, list[list[int]]] = defaultdict(list)
 
-def write_windows(found: list[pl.DataFrame], folder: Path) -> None:
-    kept = pl.concat(found).filter(pl.int_range(pl.len()).over("sense") < WINDOWS_KEPT)
-    kept.sort("sense", maintain_order=True).rechunk().write_parquet(folder / "windows.parquet")
+    def add(self, tagged: Tagged) -> None:
+        for _, some in groupby(tagged.mentions, lambda mention: mention.text):
+            mentions, done = list(some), set()
+            for place, mention in enumerate(mentions):
+                sense = mention.term.senses[0].concept
+                if mention.term.is_unambiguous and sense not in done and len(self._found[sense]) < WINDOWS_KEPT:
+                    done.add(sense)
+                    sides = (self._nearest(mention, side) for side in (mentions[:place][::-1], mentions[place + 1 :]))
+                    self._found[sense] += filter(None, [list(chain(*sides))])
+
+    def write(self, folder: Path) -> None:
+        rows = [
+            (sense, number, node)
+            for sense, some in self._found.items()
+            for number, nearby in enumerate(some)
+            for node in nearby
+        ]
+        flat = pl.DataFrame(rows, dict.fromkeys(["sense", "number", "nearby"], pl.UInt32), orient="row")
+        windows = flat.group_by("sense", "number").agg("nearby").sort("sense", "number")
+        windows.drop("number").rechunk().write_parquet(folder / "windows.parquet")
+
+    def _nearest(self, mention: Mention, side: list[Mention]) -> list[int]:
+        others = (other for other in side if other.term.key != mention.term.key)
+        return [concept for other in islice(others, self._size) for concept in other.term.concepts]
 
 
 def choose_subsets(folder: Path, graph: Graph, words: pl.Series, frequency: Indices, depth: int) -> Indices:

@@ -1,15 +1,17 @@
 """Every name of a release, as a trie of tokens held in arrays, so that a whole batch of text walks it at once."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.release.tables import Release
 from atomsense.runtime.lookup import positions
 from atomsense.runtime.mapped import read_mapped, write_mapped
-from atomsense.senses.tagger.tokens import PAUSE_KEY, case_mark, is_filler, tokenise
+from atomsense.senses.concepts import Indices
+from atomsense.senses.tagger.tokens import PAUSE_KEY, TOKEN, Tokens, case_mark, is_filler, token_key
+from atomsense.senses.tagger.variants import write_variants
 
 MAX_TOKENS = 16  # longer names are formulae and sentences, which text does not repeat exactly
 ADJECTIVES = {
@@ -26,16 +28,28 @@ ADJECTIVES = {
     "ia": "ic",
 }
 NAMES_AT_ONCE = 500_000
+SHORT = 16  # characters: no longer name is an acronym or a filler
 
 
-def write_lexicon(release: Release, concepts: pl.DataFrame, preferred_source: str, folder: Path) -> None:
-    names = _names(release, concepts, preferred_source)
+class Entry(NamedTuple):
+    """A name of a concept."""
+
+    sense: int
+    code: int  # a row of the index's codes
+    length: int
+    standing: int  # 2 for a name in the preferred source, 1 for another name of a concept in it, and else 0
+    main: bool  # whether it is the concept's own preferred name
+    case: str
+
+
+def write_lexicon(names: pl.DataFrame, groups: pl.Series, folder: Path) -> None:
+    """`names` has `name`, `sense`, `code`, `standing` and `main`. `groups` has each sense's."""
     # Each slice keeps its tokens as places among its own distinct keys, which take far less memory than text.
-    slices = [_phrases(part) for part in names.iter_slices(NAMES_AT_ONCE)]
+    slices = [_phrases(part) for part in _forms(names, groups).iter_slices(NAMES_AT_ONCE)]
     keys = pl.concat(own for _, own, _ in slices).unique().sort()
     tokens = np.concatenate([positions(keys, own).astype(np.int32)[places] for _, own, places in slices])
     phrases = pl.concat(rows for rows, _, _ in slices)
-    del names, slices
+    del slices
     lengths = phrases["tokens"].to_numpy().astype(np.int64)
     first = lengths.cumsum() - lengths
 
@@ -46,60 +60,78 @@ def write_lexicon(release: Release, concepts: pl.DataFrame, preferred_source: st
         going = np.flatnonzero(lengths > depth)
         level, place = np.unique(node[going] << 32 | tokens[first[going] + depth], return_inverse=True)
         node[going], edges = len(edges) + 1 + place, np.r_[edges, level]
-    entry = "node", "case", "sense", "length"
-    ordered = phrases.with_columns(node=node).select(*entry, "standing").sort(pl.all())
-    entries = ordered.filter(pl.any_horizontal(pl.col(entry).ne_missing(pl.col(entry).shift(-1))))
+    phrases = phrases.with_columns(node=node)
+    entry = "node", "sense", "case", "length", "code"
+    ordered = phrases.select(*entry, "standing", "main").sort(pl.all())
     folder.mkdir()
     write_mapped(keys.to_frame("key"), folder / "keys")
-    write_mapped(entries, folder / "entries")
+    write_mapped(
+        ordered.filter(pl.any_horizontal(pl.col(entry).ne_missing(pl.col(entry).shift(-1)))), folder / "entries"
+    )
     np.save(folder / "edges.npy", edges)
+    write_variants(phrases, keys, tokens, folder)
 
 
 class Lexicon:
     def __init__(self, folder: Path) -> None:
-        self._keys = read_mapped(folder / "keys")["key"]
-        self._entries = read_mapped(folder / "entries")
-        self._edges = np.load(folder / "edges.npy", mmap_mode="r")
+        self.keys = read_mapped(folder / "keys")["key"]
+        entries = read_mapped(folder / "entries")
+        self._nodes, self._cases, self._main = entries["node"].to_numpy(), entries["case"], entries["main"]
+        self._columns = [entries[name].to_numpy() for name in ("sense", "code", "length", "standing")]
+        self._edges = np.asarray(np.load(folder / "edges.npy", mmap_mode="r"))
 
-    def matches(self, tokens: pl.DataFrame) -> pl.DataFrame:
-        """Every run of tokens that spells a name: its `first` and `last` token, and the name's entry."""
-        distinct = tokens["key"].unique().sort()
-        ids = np.r_[positions(self._keys, distinct)[positions(distinct, tokens["key"])], -1]
-        texts = np.r_[tokens["text"].cast(pl.Int64).to_numpy(), -1]
-        first = np.flatnonzero(ids >= 0)
+    def ids(self, keys: list[str]) -> Indices:
+        return positions(self.keys, pl.Series(keys, dtype=pl.String))
+
+    def naming(self, senses: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """For each node, whether it spells a name of one of the marked senses."""
+        named = np.zeros(len(self._edges) + 1, bool)
+        named[self._nodes[senses[self._columns[0]]]] = True
+        return named
+
+    def walk(self, tokens: Tokens, ids: Indices) -> tuple[Indices, Indices, Indices]:
+        """The first and last token of every run that begins a name, and its node. `ids` are those of the keys."""
+        words, texts = np.append(ids[tokens.word], -1), np.append(tokens.text, -1)
+        first = np.flatnonzero(words >= 0)
         node, found = np.zeros_like(first), []
         for depth in range(MAX_TOKENS):
-            edge = node << 32 | ids[first + depth]
-            place = np.searchsorted(self._edges, edge).clip(max=len(self._edges) - 1)
-            alive = (self._edges[place] == edge) & (texts[first + depth] == texts[first])
-            first, node = first[alive], place[alive] + 1
-            found.append(pl.DataFrame({"first": first, "last": first + depth, "node": node}))
-        runs = pl.concat(found)
-        start, end = (self._entries["node"].search_sorted(runs["node"], side=side) for side in ("left", "right"))
-        runs = runs.with_columns(entry=pl.int_ranges(start, end)).explode("entry")
-        return runs.select("first", "last").hstack(self._entries.drop("node")[runs["entry"]])
+            # Distinct and in order, the searches stay in the processor's cache.
+            edge, which = np.unique(node << 32 | words[first + depth], return_inverse=True)
+            place = np.minimum(self._edges.searchsorted(edge), len(self._edges) - 1)
+            alive = (self._edges[place] == edge)[which] & (texts[first + depth] == texts[first])
+            first, node = first[alive], place[which[alive]] + 1
+            found.append((first, first + depth, node))
+            if not len(first):
+                break
+        first, last, node = map(np.concatenate, zip(*found, strict=True))
+        return first, last, node
+
+    def entries(self, node: int) -> list[Entry]:
+        start, end = self._nodes.searchsorted((node, node + 1)).tolist()
+        senses, codes, lengths, standings = (column[start:end].tolist() for column in self._columns)
+        main, cases = (column.slice(start, end - start).to_list() for column in (self._main, self._cases))
+        return list(map(Entry, senses, codes, lengths, standings, main, cases))
+
+    def spelling(self, node: int) -> str:
+        """The keys that lead to a node."""
+        keys = []
+        while node:
+            node, token = divmod(self._edges.item(node - 1), 1 << 32)
+            keys.append(self.keys[token])
+        return " ".join(reversed(keys))
 
 
-def _names(release: Release, concepts: pl.DataFrame, preferred_source: str) -> pl.DataFrame:
+def _forms(written: pl.DataFrame, groups: pl.Series) -> pl.DataFrame:
     """Each name as written, without a trailing tag such as `(disorder)`, with `Fever, Blue` turned round, and
-    for a disorder as an adjective.
-
-    `standing` is 2 for a name in the preferred source, 1 for another name of a concept in it, and else 0.
-    """
-    preferred = pl.col("source").eq_missing(preferred_source).cast(pl.UInt8)
-    atoms = release.atoms().select("concept", "name", standing=preferred + preferred.max().over("concept"))
-    named = atoms.drop_nulls().unique().collect()
-    written = named.select("name", "standing", sense=positions(concepts["concept"], named["concept"]))
-    name = pl.col("name")
-    untagged = written.with_columns(
-        name.str.replace(r"(?:, NOS| \((?:disorder|disease|finding|procedure|substance)\))$", "")
-    )
+    for a disorder as an adjective."""
+    name, tag = pl.col("name"), r"(?:, NOS|, unspecified| \((?:disorder|disease|finding|procedure|substance)\))$"
+    untagged = written.with_columns(name.str.strip_chars().str.replace(tag, ""))
     inverted = untagged.filter(name.str.contains(r"^[^,()]+(?:, [^,()]+){1,2}$"))
     upright = inverted.with_columns(name.str.split(", ").list.reverse().list.join(" "))
-    nouns = pl.concat([written, untagged, upright]).unique()
-    disorders = nouns.filter(concepts["group"].gather(nouns["sense"]) == "DISO", ~name.str.contains(" "))
+    nouns = pl.concat([written.filter(name.str.contains(tag)), untagged, upright])
+    disorders = nouns.filter(groups.gather(nouns["sense"]) == "DISO", ~name.str.contains(" "))
     adjectives = (
-        disorders.filter(name.str.ends_with(noun)).with_columns(name.str.strip_suffix(noun) + adjective)
+        disorders.filter(name.str.ends_with(noun)).with_columns(name.str.strip_suffix(noun) + adjective, main=False)
         for noun, adjective in ADJECTIVES.items()
     )
     return pl.concat([nouns, *adjectives])
@@ -110,19 +142,26 @@ def _phrases(names: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, NDArray[np.u
 
     Numbers, single letters and function words cannot be found.
     """
-    tokens = tokenise(names["name"].str.strip_chars()).group_by("text", maintain_order=True).agg(keys="key")
-    phrases = names[tokens["text"]].with_columns(
-        tokens["keys"], case=case_mark(pl.col("name")), length=pl.col("name").str.len_chars().cast(pl.Int32)
+    name, keys = pl.col("name"), pl.col("keys")
+    short = names.filter(name.str.len_chars() <= SHORT)["name"].unique()
+    odd = short.filter(short.str.contains(r"\d|\p{L}\p{Lu}"))
+    marks = pl.Series([case_mark(phrase) for phrase in odd], dtype=pl.String)
+    fillers = pl.Series([phrase for phrase in short if is_filler(phrase)], dtype=pl.String)
+    names = names.filter(~name.is_in(fillers.implode()), name.str.contains(r"\p{L}")).with_row_index()
+
+    tokens = names.select("index", surface=name.str.extract_all(TOKEN.pattern)).explode("surface").drop_nulls()
+    surfaces = tokens["surface"].unique()
+    known = pl.DataFrame({"surface": surfaces, "key": pl.Series(map(token_key, surfaces), dtype=pl.String)})
+    tokens = tokens.join(known.filter(pl.col("key") != ""), on="surface", maintain_order="left")
+    listed = tokens.group_by("index", maintain_order=True).agg(keys="key")
+    listed = listed.filter(keys.list.len() <= MAX_TOKENS, keys.list.first() != PAUSE_KEY)
+
+    every = listed["keys"].explode().drop_nulls()
+    distinct = every.unique().sort()
+    places = every.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).to_numpy()
+    phrases = names[listed["index"]].with_columns(
+        tokens=listed["keys"].list.len(),
+        case=name.replace_strict(odd, marks, default="", return_dtype=pl.String),
+        length=name.str.len_chars().cast(pl.Int32),
     )
-    name = pl.col("name").str.strip_chars()
-    keys = pl.col("keys")
-    kept = phrases.filter(
-        ~is_filler(name),
-        name.str.contains(r"\p{L}"),
-        keys.list.len() <= MAX_TOKENS,
-        keys.list.first() != PAUSE_KEY,
-    )
-    listed = kept["keys"].explode()
-    distinct = listed.unique().sort()
-    places = listed.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32).to_numpy()
-    return kept.with_columns(tokens=keys.list.len()).drop("name", "keys"), distinct, places
+    return phrases.drop("name", "index"), distinct, places

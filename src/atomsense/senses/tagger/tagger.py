@@ -1,140 +1,137 @@
 """Find a release's names in text, in MetaMap's place: longest match first, with the senses of each."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+import gc
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
-import polars as pl
 
-from atomsense.senses.concepts import Indices
-from atomsense.senses.tagger.abbreviations import definitions, uses
-from atomsense.senses.tagger.lexicon import Lexicon
-from atomsense.senses.tagger.tokens import PAUSE, case_mark, is_filler, tokenise
+from atomsense.senses.concepts import Indices, Selection
+from atomsense.senses.tagger.lexicon import Entry, Lexicon
+from atomsense.senses.tagger.mentions import PASSAGE, Batch, Kind, Mention, Sense, Term, resolved
+from atomsense.senses.tagger.tokens import Tokens, case_mark, is_filler, phrase_key, tokenise, without_shouting
 
-SHOUTED_LETTERS = 5  # from this length on, a word in capitals may be an ordinary word
-PASSAGE = 5_000  # characters: more than an abstract, and as far as context is worth reading
-SPAN = {"text": pl.UInt32, "start": pl.Int64, "end": pl.Int64}
+SHOUTED_LETTERS = 4  # from this length on, a word in capitals may be an ordinary word
+TERMS_KEPT = 1 << 18
+_MEASURE = re.compile(r"\d+\s+\w{1,3}")
 
 
 @dataclass(frozen=True)
 class Tagged:
-    """A batch of texts. Both tables are in reading order, and their `text` is a row of `texts`."""
-
     texts: list[str]
-    tokens: pl.DataFrame
-    mentions: pl.DataFrame  # text, start, end, phrase, senses; defined (an abbreviation), guessed (an undefined one)
+    tokens: Tokens
+    mentions: list[Mention]
 
     def in_passages(self) -> "Tagged":
-        """The same rows, with each stretch of a long text as a text of its own. Offsets still count from its start."""
-        stretch = [pl.col("text"), (pl.col("start") // PASSAGE).alias("stretch")]
-        passages = self.tokens.select(stretch).unique(maintain_order=True).with_row_index("passage")
+        """The same, with each stretch of a long text as a text of its own. Offsets still count from its start."""
+        if all(len(text) <= PASSAGE for text in self.texts):
+            return self
+        sizes = np.array([len(text) // PASSAGE + 1 for text in self.texts])
+        first = sizes.cumsum() - sizes
+        tokens = replace(self.tokens, text=first[self.tokens.text] + self.tokens.start // PASSAGE)
+        mentions = [replace(one, text=first.item(one.text) + one.start // PASSAGE) for one in self.mentions]
+        return Tagged(
+            [text for text, size in zip(self.texts, sizes, strict=True) for _ in range(size)], tokens, mentions
+        )
 
-        def renumbered(spans: pl.DataFrame) -> pl.DataFrame:
-            keys = spans.select(stretch).join(passages, on=["text", "stretch"], how="left", maintain_order="left")
-            return spans.with_columns(text=keys["passage"])
 
-        return Tagged([self.texts[text] for text in passages["text"]], *map(renumbered, (self.tokens, self.mentions)))
+@contextmanager
+def without_collector() -> Iterator[None]:
+    """Mentions are many and form no cycles, so looking for cycles among them only wastes a fifth of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def read(texts: Iterable[str]) -> Batch:
+    plain = [without_shouting(text) for text in texts]
+    return Batch(plain, tokenise(plain))
 
 
 class Tagger:
-    def __init__(self, lexicon: Lexicon, concepts: pl.DataFrame) -> None:
-        self._lexicon, self._concepts = lexicon, concepts
+    """Only the concepts of the selection's sources are looked for, and a name with no wanted sense hides nothing."""
 
-    def tag(self, texts: list[str], sources: Sequence[str] = (), wanted: pl.Expr | None = None) -> Tagged:
-        """With `sources`, only the concepts that have an atom in one of them are looked for.
+    def __init__(self, lexicon: Lexicon, selection: Selection) -> None:
+        self.lexicon, self.selection = lexicon, selection
+        self.wanted = lexicon.naming(selection.wanted)
+        self.term = lru_cache(TERMS_KEPT)(self._term)
 
-        With `wanted`, a test of `group` and `types`, a name with no such sense hides no shorter name inside it.
-        """
-        tokens = tokenise(pl.Series(texts, dtype=pl.String))
-        names = self._senses(self._matches(texts, tokens), sources, wanted)
-        return Tagged(texts, tokens, _joined(_abbreviations(texts, names), self._longest(names)))
+    def tag(self, texts: Iterable[str]) -> Tagged:
+        batch = read(texts)
+        runs = self.lexicon.walk(batch.tokens, self.lexicon.ids(batch.tokens.keys))
+        return Tagged(batch.texts, batch.tokens, resolved(batch, self.names(batch, *runs)))
 
-    def look_up(self, phrases: pl.Series) -> pl.Series:
-        """All senses of each whole phrase."""
+    def names(self, batch: Batch, first: Indices, last: Indices, node: Indices) -> list[Mention]:
+        """Those of the lexicon's runs that are names, whether or not they overlap."""
+        named, found = self.wanted[node], []
+        spans = batch.tokens.spans(first[named], last[named])
+        for (text, start, end), place in zip(spans, node[named].tolist(), strict=True):
+            phrase = batch.texts[text][start:end]
+            if (term := self.term(phrase, place)) and ("\n" not in phrase or is_wrapped(batch.texts[text], start, end)):
+                found.append(Mention(text, start, end, term))
+        return found
+
+    def entries(self, phrases: list[str]) -> list[list[Entry]]:
+        """The names that each whole phrase spells, in any source."""
         tokens = tokenise(phrases)
-        whole = tokens.with_row_index("token").group_by("text").agg(first=pl.min("token"), last=pl.max("token"))
-        matches = self._matches(phrases.to_list(), tokens).join(whole.cast(pl.Int64), on=["first", "last"])
-        senses = matches.group_by("text").agg(senses=pl.col("sense").unique().sort())
-        every = phrases.to_frame().with_row_index("text").join(senses, on="text", how="left", maintain_order="left")
-        return every["senses"].fill_null([])
+        first, last, node = self.lexicon.walk(tokens, self.lexicon.ids(tokens.keys))
+        texts = np.append(tokens.text, -1)
+        whole = (texts[first - 1] != texts[first]) & (texts[last + 1] != texts[last])
+        found: list[list[Entry]] = [[] for _ in phrases]
+        for text, place in zip(texts[first[whole]].tolist(), node[whole].tolist(), strict=True):
+            found[text] = self._in_case(phrases[text], place)
+        return found
 
-    def _matches(self, texts: list[str], tokens: pl.DataFrame) -> pl.DataFrame:
-        runs = self._lexicon.matches(tokens)
-        runs = runs.hstack(tokens.select("text", "start")[runs["first"]]).hstack(tokens.select("end")[runs["last"]])
-        runs = runs.with_columns(phrase=phrases_at(texts, runs))
-        phrase, mark = pl.col("phrase"), pl.col("mark")
-        same_case = pl.col("case") == mark
-        shouted = (pl.col("case") == "") & (mark.str.len_chars() >= SHOUTED_LETTERS)
-        return runs.with_columns(mark=case_mark(phrase)).filter(
-            same_case | (shouted & ~same_case.any().over("first", "last")), ~is_filler(phrase)
-        )
+    def senses(self, entries: list[Entry], length: int) -> tuple[list[Sense], int]:
+        """What a phrase of some length that matches the entries can mean, and how many near duplicates it also names.
 
-    def _senses(self, matches: pl.DataFrame, sources: Sequence[str], wanted: pl.Expr | None) -> pl.DataFrame:
-        matches = matches.hstack(self._concepts.select("group", "types", "sources")[matches["sense"]])
-        if sources:
-            matches = matches.filter(pl.col("sources").list.eval(pl.element().is_in(sources)).list.any())
-        # Concepts of one group that share a name are mostly duplicates, and the preferred source speaks for them.
-        # Then the nearest spelling wins, since "Morphines" and "morphine" have one key.
-        kept = matches
-        for merit in (pl.col("standing"), -(pl.col("length") - pl.col("phrase").str.len_chars()).abs()):
-            kept = kept.filter(merit == merit.max().over("first", "last", "group"))
-        if wanted is not None:
-            kept = kept.filter(wanted.any().over("first", "last"))
-        return kept.group_by("first", "last", *SPAN, "phrase").agg(senses=pl.col("sense").unique().sort())
+        Concepts of one group that share a name are mostly duplicates, and the chosen or preferred source speaks for
+        them. Then the nearest spelling wins, since "Morphines" and "morphine" have one key.
+        """
+        if len(entries) == 1:
+            return [Sense(entries[0].sense, entries[0].code, 1, entries[0].main)], 0
+        selection, by_sense = self.selection, {}
+        for entry in entries:
+            merit = selection.is_chosen(entry.code), entry.standing, -abs(entry.length - length)
+            by_sense.setdefault(entry.sense, []).append((merit, entry.main, -entry.code))
+        best: dict[str | None, tuple[bool, int, int]] = {}
+        groups = {sense: selection.group(sense) for sense in by_sense}
+        for sense, names in by_sense.items():
+            names.sort(reverse=True)
+            best[groups[sense]] = max(best.get(groups[sense], names[0][0]), names[0][0])
+        senses = [
+            Sense(sense, -names[0][2], len({code for *_, code in names}), any(main for _, main, _ in names))
+            for sense, names in sorted(by_sense.items())
+            if names[0][0] == best[groups[sense]]
+        ]
+        return senses, len(by_sense) - len(senses)
 
-    @staticmethod
-    def _longest(matches: pl.DataFrame) -> pl.DataFrame:
-        """Most words first. Of equals, one without a comma, and then the later one, since heads stand last."""
-        pauses = pl.col("phrase").str.count_matches(PAUSE)
-        matches = matches.sort(
-            pl.col("first") - pl.col("last") + pauses, pauses, "first", descending=[False, False, True]
-        )
-        taken, keep = bytearray(matches.select(pl.max("last").fill_null(0)).item() + 1), []
-        for first, last in matches.select("first", "last").iter_rows():
-            keep.append(not any(taken[first : last + 1]))
-            if keep[-1]:
-                taken[first : last + 1] = b"\1" * (last + 1 - first)
-        return matches.filter(pl.Series(keep, dtype=pl.Boolean)).sort("first").drop("first", "last")
+    def _term(self, phrase: str, node: int) -> Term | None:
+        entries = [entry for entry in self._in_case(phrase, node) if self.selection.listed[entry.sense]]
+        senses, rivals = self.senses(entries, len(phrase))
+        if not any(self.selection.wanted[sense.concept] for sense in senses):
+            return None
+        is_acronym = entries[0].case.isalpha()
+        return Term(phrase_key(phrase), Kind.ACRONYM if is_acronym else Kind.NAME, senses, rivals)
 
-
-def phrases_at(texts: list[str], spans: pl.DataFrame) -> pl.Series:
-    """Python slices by character in constant time, and polars does not."""
-    return pl.Series([texts[text][start:end] for text, start, end in spans.select(*SPAN).iter_rows()], dtype=pl.String)
+    def _in_case(self, phrase: str, node: int) -> list[Entry]:
+        if is_filler(phrase) or _MEASURE.fullmatch(phrase):
+            return []
+        entries, mark = self.lexicon.entries(node), case_mark(phrase)
+        same = [entry for entry in entries if entry.case == mark]
+        return same or [entry for entry in entries if not entry.case and len(mark) >= SHOUTED_LETTERS]
 
 
-def offsets(spans: pl.DataFrame, column: str) -> Indices:
-    """Text and character offset in one number, which orders the spans of a whole batch."""
-    return np.asarray(spans["text"].to_numpy().astype(np.int64) << 32 | spans[column].to_numpy())
-
-
-def _abbreviations(texts: list[str], names: pl.DataFrame) -> pl.DataFrame:
-    """A defined abbreviation means the shortest name that spans its long form, and nothing if there is none.
-
-    In "high blood pressure (BP)", that is blood pressure.
-    """
-    names = names.sort("text", "end", "start")
-    ends, starts, rows = offsets(names, "end").tolist(), names["start"].to_list(), {}
-    for number, text in enumerate(texts):
-        meanings: dict[str, int | None] = {}
-        for definition in definitions(text):
-            end = number << 32 | definition.end
-            ending_there = range(bisect_left(ends, end), bisect_right(ends, end))
-            if meanings.get(definition.short) is None:
-                meanings[definition.short] = max(
-                    (row for row in ending_there if starts[row] <= definition.start), default=None
-                )
-        for abbreviation, long in meanings.items():
-            for use in uses(abbreviation, text):
-                rows[number, use.start()] = (number, *use.span(), use.group(), long)
-    short = pl.DataFrame(list(rows.values()), SPAN | {"phrase": pl.String, "long": pl.UInt32}, orient="row")
-    return short.select(*SPAN, "phrase", senses=names["senses"].gather(short["long"]))
-
-
-def _joined(abbreviations: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
-    """Of two spans that overlap, the one that starts first stays, then the longer, then the abbreviation."""
-    both = pl.concat([abbreviations.with_columns(defined=True), names.with_columns(defined=False)])
-    both = both.sort("text", "start", -pl.col("end"), maintain_order=True)
-    reach = np.maximum.accumulate(np.r_[-1, offsets(both, "end")])[:-1]
-    kept = both.filter(offsets(both, "start") >= reach).drop_nulls("senses")
-    return kept.with_columns(guessed=~pl.col("defined") & case_mark(pl.col("phrase")).str.contains(r"^\D+$"))
+def is_wrapped(text: str, start: int, end: int) -> bool:
+    """Whether a name goes on over the end of a line, unlike words that are each a line of a list."""
+    before = text[max(0, start - 8) : start]
+    if text[start:end].rpartition("\n")[2].strip().istitle() and text[start].isupper():
+        return bool(before.rpartition("\n")[2].strip(" \t-*•"))
+    return "\n" not in before or bool(before.rpartition("\n")[2].strip(" \t-*•"))

@@ -1,70 +1,145 @@
-"""Split names and running text alike into tokens, whose keys ignore case, accents, plurals and British spelling."""
+"""Split names and running text alike into words and pauses, with their places and keys."""
 
-import polars as pl
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count, pairwise
 
-WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
-# Punctuation that ends a phrase is a token, so that no name matches across it unless it has it too.
-PAUSE = r"[.,;:!?)\]]+\s|\s[(\[]|\n\s*\n|\t"
-POSSESSIVE = r"['\u2019]s\b"
+import numpy as np
+
+from atomsense.senses.concepts import Indices
+from atomsense.text.normalising import GREEK, POSSESSIVE, WORD, key
+
+# What ends a phrase or a list item is a token, so that no name matches across it unless it has it too.
+PAUSE = r"[.,;:!?)\]]{1,4}\s|\s[(\[]|\n\s*\n|\n *(?:[-*]|\d{1,2}[.)]\s)| [-\u2013\u2014] |[\t|°•‣▪●]"
+TOKEN = re.compile(f"({WORD.pattern}|{POSSESSIVE.pattern}|{PAUSE})")
 PAUSE_KEY = ","
-GREEK = dict(zip("αβγδεκμω", ["alpha", "beta", "gamma", "delta", "epsilon", "kappa", "mu", "omega"], strict=True))
-SPELLINGS = (
-    (r"(\w{2})ies$", "${1}y"),
-    (r"(ss|x|sh|tch|us)es$", "$1"),
-    (r"(\w{3}[oyaie])ses$", "${1}sis"),
-    (r"(\w{2}[^\Wsui]|\w[^\Ws]ase)s$", "$1"),
-    (r"(\w{3}[oyaie])se$", "${1}sis"),  # "diseases" has just become "diseasis", and so must "disease"
-    (r"[ao]e(\w{2})", "e$1"),
-    (r"(\w{3})our$", "${1}or"),
-    (r"sulph", "sulf"),
-)
-STOP_WORDS = (
-    "a about after all also an and any are as at be been before between both but by can could did do does during "
-    "each for from had has have he her his how if in into is it its may more most no nor not of on one only or other "
-    "our she should so some such than that the their them then there these they this those to two up us was we were "
-    "what when which while who will with within without would"
-)
-GENERAL_WORDS = (
-    "agent condition disease disorder drug finding illness medication pharmaceutical role solution symptom syndrome"
-)
-
-
-def tokenise(texts: pl.Series) -> pl.DataFrame:
-    """`text` (the row in `texts`), `start`, `end`, `surface` and `key` of each token. Offsets count characters."""
-    pieces = (
-        texts.str.extract_all(rf"{POSSESSIVE}|{WORD}|{PAUSE}|(?s:.)")
-        .to_frame("surface")
-        .with_row_index("text")
-        .explode("surface")
-        .drop_nulls()
+FUNCTION_WORDS = frozenset(
+    WORD.findall(
+        "a about after all also an and any are as at be been before between both but by can could did do does during "
+        "each for from had has have he her his how if in into is it its may more most no nor not of on one only or "
+        "other our she should so some such than that the their them then there these they this those to two up us was "
+        "we were what when which while who will with within without would"
     )
-    length = pl.col("surface").str.len_chars().cast(pl.Int64)
-    before = pl.Series(texts.str.len_chars().fill_null(0).cast(pl.Int64).cum_sum().shift(1, fill_value=0))
-    placed = pieces.with_columns(end=length.cum_sum() - before.gather(pieces["text"]))
-    tokens = placed.with_columns(start=pl.col("end") - length).filter(pl.col("surface") != " ")
-    distinct = tokens["surface"].unique().to_frame().with_columns(key=_key(pl.col("surface"))).drop_nulls()
-    return tokens.join(distinct, on="surface", maintain_order="left").select("text", "start", "end", "surface", "key")
+)
+GENERAL_WORDS = frozenset(
+    WORD.findall(
+        "agent condition disease disorder drug finding illness medication pharmaceutical role solution symptom syndrome"
+    )
+)
+_GREEK = str.maketrans(GREEK)
+_CODE = re.compile(r"\d+[^\W\d]{1,2}|[^\W\d]{1,2}\d+")
+_CLAUSE_IN_CAPITALS = re.compile(r"[\n.:;][^a-z\n.:;]{7,}+(?![^\n.:;])")
+LONGEST_ACRONYM = 6
+
+Span = tuple[int, int, int]  # text, start and end
 
 
-def case_mark(phrase: pl.Expr) -> pl.Expr:
+@dataclass(frozen=True)
+class Tokens:
+    """Those of a batch of texts, in reading order. Offsets count characters."""
+
+    text: Indices
+    start: Indices
+    end: Indices
+    word: Indices  # a place in the two lists
+    surfaces: list[str]
+    keys: list[str]
+
+    def spans(self, first: Indices, last: Indices) -> Iterator[Span]:
+        return zip(self.text[first].tolist(), self.start[first].tolist(), self.end[last].tolist(), strict=True)
+
+    def covered(self, text: Indices, start: Indices, end: Indices) -> tuple[Indices, Indices]:
+        """For each span, the range of tokens that overlap it."""
+        first = np.searchsorted(self.text << 32 | self.end, text << 32 | start, side="right")
+        return first, np.maximum(first, np.searchsorted(self.text << 32 | self.start, text << 32 | end))
+
+
+def tokenise(texts: Iterable[str]) -> Tokens:
+    pieces, sizes = [], []  # gaps and tokens by turns
+    for text in texts:
+        split = TOKEN.split(text)
+        del split[-1]
+        pieces += split
+        sizes.append(len(split) // 2)
+    places: dict[str, int] = defaultdict(count().__next__)
+    word = np.fromiter(map(places.__getitem__, pieces[1::2]), np.int64, len(pieces) // 2)
+    edges = np.fromiter(map(len, ["", *pieces]), np.int64, len(pieces) + 1).cumsum()
+    tokens = np.array(sizes, np.int64)
+    before = np.repeat(edges[2 * (tokens.cumsum() - tokens)], tokens)
+    columns = np.repeat(np.arange(len(sizes)), tokens), edges[1::2] - before, edges[2::2] - before, word
+    keys = list(map(token_key, places))
+    kept = np.array(list(map(bool, keys)), bool)[word]
+    text_of, start, end, word = (column[kept] for column in columns)
+    return Tokens(text_of, start, end, word, list(places), keys)
+
+
+@lru_cache(maxsize=1 << 19)
+def token_key(surface: str) -> str:
+    """Empty for a possessive ending."""
+    if WORD.fullmatch(surface):
+        return key(singular(surface))
+    return "" if POSSESSIVE.fullmatch(surface) else PAUSE_KEY
+
+
+def phrase_key(phrase: str) -> str:
+    return " ".join(filter(None, map(token_key, TOKEN.findall(phrase))))
+
+
+def singular(word: str) -> str:
+    """Of an acronym, such as `NSAIDs`. Other words stay as they are."""
+    return word[:-1] if word.endswith("s") and word[-2:-1].isupper() and not word[:-2].islower() and word[2:] else word
+
+
+def case_mark(phrase: str) -> str:
     """The letters of an acronym or short code, which must match in case, as in `MAP` and `map`. Otherwise empty."""
-    letters = phrase.str.replace_many(GREEK).str.replace_all(r"[^\p{L}\p{N}]", "").str.replace(r"(\p{Lu})s$", "$1")
-    is_acronym = letters.str.contains(r"^\p{L}{2,6}$") & phrase.str.contains(r"\p{L}\p{Lu}")
-    is_code = letters.str.contains(r"^(\d+\p{L}{1,2}|\p{L}{1,2}\d+)$")  # or `9-MG` would match `9 mg`
-    return pl.when(is_acronym | is_code).then(letters).otherwise(pl.lit(""))
+    letters = "".join(filter(str.isalnum, phrase if phrase.isascii() else phrase.translate(_GREEK)))
+    if letters.endswith("s") and letters[-2:-1].isupper():
+        letters = letters[:-1]
+    if not letters.isalpha():
+        return letters if _CODE.fullmatch(letters) else ""  # or `9-MG` would match `9 mg`
+    if not 2 <= len(letters) <= LONGEST_ACRONYM:
+        return ""
+    return letters if any(one.isalpha() and other.isupper() for one, other in pairwise(phrase)) else ""
 
 
-def is_filler(phrase: pl.Expr) -> pl.Expr:
+def is_filler(phrase: str) -> bool:
     """Whether a phrase is too short or too general to be a mention, whatever the release calls by it."""
-    word = phrase.str.to_lowercase()
-    general = word.is_in(STOP_WORDS.split()) | word.str.strip_suffix("s").is_in(GENERAL_WORDS.split())
-    return (case_mark(phrase) == "") & (general | (phrase.str.len_chars() < 3))
+    word = phrase.lower()
+    return (len(word) < 3 or word in FUNCTION_WORDS or word.removesuffix("s") in GENERAL_WORDS) and not case_mark(
+        phrase
+    )
 
 
-def _key(surface: pl.Expr) -> pl.Expr:
-    singular = surface.str.replace(r"^(\w*\p{Lu}\w*\p{Lu})s$", "$1")
-    key = singular.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{M}", "").str.replace_many(GREEK)
-    for pattern, replacement in SPELLINGS:
-        key = key.str.replace_all(pattern, replacement)
-    is_word, is_pause = (surface.str.contains(f"^(?:{pattern})$") for pattern in (WORD, PAUSE))
-    return pl.when(is_word).then(key).when(is_pause).then(pl.lit(PAUSE_KEY))
+def without_shouting(text: str) -> str:
+    """The text with its prose in capitals put in lower case, since case says nothing there. Offsets stay the same."""
+
+    def lowered(part: str) -> str:
+        words = (word.lower() for word in WORD.findall(part) if word.isalpha())
+        is_prose = part.isupper() and any(len(word) >= LONGEST_ACRONYM or word in FUNCTION_WORDS for word in words)
+        return part.replace("\u0130", "I").lower() if is_prose else part
+
+    if text.isupper():
+        return lowered(text) if " " in text.strip() else text
+    return _CLAUSE_IN_CAPITALS.sub(lambda clause: lowered(clause[0]), f"\n{text}")[1:]
+
+
+def runs_like(phrases: Iterable[str]) -> dict[str, list[int]]:
+    """For each key that starts some of the phrases' keys, their numbers of tokens."""
+    lengths = defaultdict(set)
+    for phrase in phrases:
+        lengths[phrase.partition(" ")[0]].add(phrase.count(" ") + 1)
+    return {first: sorted(sizes) for first, sizes in lengths.items()}
+
+
+def runs(tokens: Tokens, lengths: dict[str, list[int]]) -> Iterator[Span]:
+    """The spans that start with one of the keys and have one of its numbers of tokens."""
+    sizes: list[Sequence[int]] = [lengths.get(word, ()) for word in tokens.keys]
+    starts = np.flatnonzero(np.array(list(map(bool, sizes)), bool)[tokens.word])
+    found = zip(starts.tolist(), tokens.word[starts].tolist(), strict=True)
+    pairs = [(start, start + size - 1) for start, word in found for size in sizes[word]]
+    first, last = np.array(pairs, np.int64).reshape(-1, 2).T
+    inside = np.append(tokens.text, -1)[np.minimum(last, len(tokens.text))] == tokens.text[first]
+    return tokens.spans(first[inside], last[inside])

@@ -1,0 +1,1 @@
+"""Learning from annotated text, on top of a model that needed none."""

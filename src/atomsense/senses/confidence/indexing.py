@@ -1,0 +1,72 @@
+"""What MEDLINE's indexers say of a phrase: do the papers that use it get its concept, or a relative, as a heading?"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from atomsense.senses.choices import Floats
+from atomsense.senses.index import Index
+from atomsense.senses.tagger.mentions import Kind, Mention, Sense, Term
+
+MESH = "MSH"
+GENERATIONS = 3  # a heading this far above or below a concept speaks for it
+MOST_PAPERS = 40  # uses of a phrase are not independent, so more say no more
+# The share of papers with such a heading, beyond chance, as beta distributions: if the phrase means the concept,
+# and if it does not. Indexers pass over much that a paper merely mentions.
+IF_RIGHT, IF_WRONG = (1.2, 1.2), (0.25, 12)
+RATES = np.linspace(0.002, 0.998, 100)
+
+
+class Indexing:
+    def __init__(self, index: Index) -> None:
+        mesh = index.codes.filter(source=index.sources.index(MESH) if MESH in index.sources else -2)
+        self._senses, self._in_mesh = dict(mesh.select("code", "sense").iter_rows()), set(mesh["sense"])
+        self._above = cache(lambda sense: {sense}.union(*index.graph.generations(sense, GENERATIONS)))
+        self._papers = 0
+        self._headings, self._broader = Counter[int](), Counter[int]()
+        self._counts: dict[tuple[str, Kind, int], list[int]] = {}
+        self.pairs: list[tuple[Term, Sense]] = []
+
+    def add(self, headings: Sequence[str], mentions: Iterable[Mention]) -> None:
+        """Count one paper."""
+        given = {self._senses[code] for code in headings if code in self._senses}
+        if not given:
+            return
+        broader = set().union(*map(self._above, given))
+        self._papers += 1
+        self._headings.update(given)
+        self._broader.update(broader - given)
+        for term in {(one.term.key, one.term.kind): one.term for one in mentions}.values():
+            for sense in term.senses:
+                if term.kind == Kind.ACRONYM or sense.concept not in self._in_mesh:
+                    continue
+                counts = self._counts.setdefault((term.key, term.kind, sense.concept), [0, 0, 0])
+                if not counts[0]:
+                    self.pairs.append((term, sense))
+                counts[0] += 1
+                counts[1] += sense.concept in broader or not given.isdisjoint(self._above(sense.concept))
+                counts[2] += sense.concept in given
+
+    def counts(self) -> pl.DataFrame:
+        """For each of the `pairs`: its `papers`, those with a `related` heading or the very `same`, and the share of
+        all papers that have a related one by `chance`."""
+        chance = [
+            self._broader[sense.concept] + sum(self._headings[node] for node in self._above(sense.concept))
+            for _, sense in self.pairs
+        ]
+        counts = pl.DataFrame(
+            list(self._counts.values()), dict.fromkeys(["papers", "related", "same"], int), orient="row"
+        )
+        return counts.with_columns(chance=-np.expm1(-np.array(chance) / max(self._papers, 1)))
+
+
+def log_odds(counts: pl.DataFrame) -> Floats:
+    """How much likelier each row's counts are if the phrase means the concept than if it does not."""
+    papers, related, chance = (counts[name].to_numpy()[:, None] for name in ("papers", "related", "chance"))
+    weight, rate = np.minimum(MOST_PAPERS / papers, 1), chance + (1 - chance) * RATES
+    likelihood = np.exp(weight * (related * np.log(rate) + (papers - related) * np.log1p(-rate)))
+    right, wrong = (RATES ** (a - 1) * (1 - RATES) ** (b - 1) for a, b in (IF_RIGHT, IF_WRONG))
+    return np.asarray(np.log(likelihood @ right / right.sum()) - np.log(likelihood @ wrong / wrong.sum()))

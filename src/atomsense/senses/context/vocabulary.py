@@ -1,0 +1,99 @@
+"""The words of a corpus, and how each behaves in it."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from atomsense.runtime.lookup import positions
+from atomsense.senses.concepts import Indices
+from atomsense.senses.sparse import counted, unit_rows
+from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY, Tokens, tokenise
+
+MIN_TEXTS, MAX_WORDS = 2, 100_000
+OPENING = 100  # characters, about a title
+SMOOTHING = 10  # uses of an average word that are added to each word's own
+# A verb, an adjective and the name of a thing differ in their neighbours.
+NEIGHBOURS = {
+    "after_article": (-1, ("the", "a", "an", "this", "no")),
+    "after_preposition": (-1, ("of", "with", "for", "in", "by", "from")),
+    "after_verb": (-1, ("was", "were", "is", "are", "be", "been", "not", "can", "may", "we")),
+    "before_pause": (1, (PAUSE_KEY,)),
+    "before_of": (1, ("of",)),
+    "before_article": (1, ("the", "a", "an", "that")),
+    "before_to": (1, ("to", "from", "by")),
+    "before_verb": (1, ("was", "were", "is", "are", "has", "have")),
+}
+BEHAVIOURS = ("repeated", "opening", *NEIGHBOURS)
+
+
+class Vocabulary:
+    """`words` has `key` in order, `idf`, `rank` by frequency, the share of uses in `capitals`, and the BEHAVIOURS,
+    each as the log of its rate over an average word's."""
+
+    def __init__(self, words: pl.DataFrame) -> None:
+        self.words, self.size = words, len(words)
+        self.idf, self.rank, self.capitals = (words[name].to_numpy() for name in ("idf", "rank", "capitals"))
+
+    @classmethod
+    def of(cls, corpus: Iterable[Tokens]) -> Self:
+        counts, texts = [], 0
+        for tokens in corpus:
+            counts.append(_counts(tokens))
+            texts += len(np.unique(tokens.text))
+        common = pl.concat(counts).group_by("key").sum().filter(pl.col("texts") >= MIN_TEXTS)
+        ranked = common.sort("texts", "key", descending=True).head(MAX_WORDS).with_row_index("rank")
+        uses, is_content = pl.col("uses"), ~pl.col("key").is_in([PAUSE_KEY, *FUNCTION_WORDS])
+
+        def above_average(name: str) -> pl.Expr:
+            average = (pl.col(name).filter(is_content).sum() + 1) / (uses.filter(is_content).sum() + 1)
+            return ((pl.col(name) / average + SMOOTHING) / (uses + SMOOTHING)).log()
+
+        words = ranked.select(
+            "key",
+            "rank",
+            *map(above_average, BEHAVIOURS),
+            idf=((texts + 1) / pl.col("texts")).log(),
+            capitals=pl.col("capitals") / uses,
+        )
+        return cls(words.cast({pl.Float64: pl.Float32}).sort("key"))
+
+    def ids(self, keys: list[str]) -> Indices:
+        """-1 for an unknown word."""
+        return positions(self.words["key"], pl.Series(keys, dtype=pl.String))
+
+    def behaviour(self, ids: Indices) -> NDArray[np.float32]:
+        """An unknown word counts as average."""
+        values = np.zeros((len(ids), len(BEHAVIOURS)), np.float32)
+        values[ids >= 0] = np.column_stack([self.words[name].to_numpy()[ids[ids >= 0]] for name in BEHAVIOURS])
+        return values
+
+    def weights(self, texts: list[str]) -> csr_array:
+        """A unit row of TF-IDF for each text."""
+        tokens = tokenise(texts)
+        return self.weighted(counted(tokens.text, self.ids(tokens.keys)[tokens.word], (len(texts), self.size)))
+
+    def weighted(self, counts: csr_array) -> csr_array:
+        weights = (1 + np.log(counts.data)) * self.idf[counts.indices]
+        return unit_rows(csr_array((weights, counts.indices, counts.indptr), counts.shape))
+
+
+def _counts(tokens: Tokens) -> pl.DataFrame:
+    keys, key_of = np.unique(np.array(tokens.keys, object), return_inverse=True)
+    word = key_of[tokens.word]
+
+    def total(marks: NDArray[np.bool_]) -> Indices:
+        return np.bincount(word[marks], minlength=len(keys))
+
+    uses = np.bincount(word, minlength=len(keys))
+    texts = np.bincount(np.unique(tokens.text << 32 | word) & 0xFFFFFFFF, minlength=len(keys))
+    counts = {"uses": uses, "texts": texts, "repeated": uses - texts, "opening": total(tokens.start < OPENING)}
+    capitals = np.array([surface[:2].isupper() for surface in tokens.surfaces], bool)
+    for name, (side, words) in NEIGHBOURS.items():
+        counts[name] = total(np.roll(np.array([key in words for key in keys], bool)[word], -side))
+    return pl.DataFrame(
+        {"key": pl.Series(keys.tolist(), dtype=pl.String), "capitals": total(capitals[tokens.word]), **counts}
+    )

@@ -1,0 +1,169 @@
+"""Everything in a text that may be a mention: names, their variants, and acronyms. Others decide what is one."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from atomsense.encoders.names import NameEncoder
+from atomsense.senses.concepts import Indices
+from atomsense.senses.context.vocabulary import Vocabulary
+from atomsense.senses.tagger.coordination import completions
+from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Sense, Term
+from atomsense.senses.tagger.tagger import TERMS_KEPT, Tagger, is_wrapped
+from atomsense.senses.tagger.tokens import LONGEST_ACRONYM, Span, case_mark, is_filler, phrase_key, singular
+from atomsense.senses.tagger.variants import Variants, stretches
+
+MOSTLY_CAPITALS = 0.7  # a word that the corpus writes so this often is an acronym in lower case too
+NEARLY_AS_SIMILAR = 0.02
+MOST_NAMES = 12  # that one variant is compared with
+
+Guess = tuple[str, Kind, tuple[int, ...]]  # a phrase, and the sums of the names that it may be
+
+
+class Finder:
+    """`acronyms` gives the senses that a corpus adds to the release's."""
+
+    def __init__(
+        self,
+        tagger: Tagger,
+        variants: Variants,
+        encoder: NameEncoder,
+        vocabulary: Vocabulary,
+        acronyms: Callable[[str], list[int]],
+    ) -> None:
+        self.tagger, self._variants, self._encoder = tagger, variants, encoder
+        self._vocabulary, self._acronyms, self._selection = vocabulary, acronyms, tagger.selection
+        self._listed = tagger.lexicon.naming(tagger.selection.listed)
+        self._bags, self._nodes = variants.naming(tagger.wanted)
+        self._linked: dict[Guess, Term | None] = {}
+        self._short: dict[str, Term | None] = {}
+        self._sum = lru_cache(TERMS_KEPT)(self._sum_of)
+
+    def find(self, batch: Batch) -> list[Mention]:
+        """The mentions may overlap."""
+        tokens, lexicon = batch.tokens, self.tagger.lexicon
+        ids = lexicon.ids(tokens.keys)
+        first, last, node = lexicon.walk(tokens, ids)
+        found = {(one.text, one.start, one.end): one for one in self.tagger.names(batch, first, last, node)}
+        known = self._vocabulary.ids(tokens.keys)
+        found |= self._acronyms_in(batch, known, found)
+        named = (first << 5 | last - first)[self._listed[node]]
+        found = self._mentions(self._variants_in(batch, (ids < 0) & (known < 0), named)) | found
+        return [*found.values(), *self._mentions(self._around(batch, found)).values()]
+
+    def _acronyms_in(self, batch: Batch, known: Indices, names: dict[Span, Mention]) -> dict[Span, Mention]:
+        tokens = batch.tokens
+        capitals = (np.append(self._vocabulary.capitals, 0)[known] > MOSTLY_CAPITALS).tolist()
+        shorts = [_as_acronym(*word) for word in zip(tokens.surfaces, capitals, strict=True)]
+        if len(self._short) > TERMS_KEPT:
+            self._short.clear()
+        if new := list({short for short in shorts if short and short not in self._short}):
+            for short, entries in zip(new, self.tagger.entries(new), strict=True):
+                senses, rivals = self.tagger.senses([entry for entry in entries if entry.case], len(short))
+                listed = {sense.concept for sense in senses}
+                senses += [Sense(concept) for concept in self._acronyms(short) if concept not in listed]
+                is_wanted = any(self._selection.wanted[sense.concept] for sense in senses)
+                self._short[short] = Term(short, Kind.ACRONYM, sorted(senses), rivals) if is_wanted else None
+        terms = [self._short[short] if short else None for short in shorts]
+        places = np.flatnonzero(np.array([term is not None for term in terms], bool)[tokens.word])
+        return {
+            span: Mention(*span, term)
+            for span, word in zip(tokens.spans(places, places), tokens.word[places].tolist(), strict=True)
+            if (term := terms[word]) and (span not in names or names[span].term.kind == Kind.ACRONYM)
+        }
+
+    def _variants_in(self, batch: Batch, unknown: Indices, named: Indices) -> dict[Span, Guess]:
+        """Stretches that are not among the `named` ones. Only words that nobody knows can be misspelt."""
+        tokens, keys, misspelt = batch.tokens, list(batch.tokens.keys), np.zeros(len(unknown), bool)
+        for word in np.flatnonzero(unknown).tolist():
+            keys[word] = self._variants.corrected(keys[word])
+            misspelt[word] = keys[word] != tokens.keys[word]
+        first, last, sums = stretches(tokens, np.fromiter(map(self._variants.hash, keys), np.uint64), self._bags)
+        new = ~np.isin(first << 5 | last - first, named)
+        first, last, slips = first[new], last[new], np.append(0, misspelt[tokens.word].cumsum())
+        guesses = {}
+        rows = tokens.spans(first, last), sums[new].tolist(), (slips[last + 1] > slips[first]).tolist()
+        for (text, start, end), total, has_slip in zip(*rows, strict=True):
+            phrase = batch.texts[text][start:end]
+            if "\n" not in phrase or is_wrapped(batch.texts[text], start, end):
+                guesses[text, start, end] = phrase, Kind.MISSPELT if has_slip else Kind.VARIANT, (total,)
+        return guesses
+
+    def _around(self, batch: Batch, found: dict[Span, Mention]) -> dict[Span, Guess]:
+        """Coordinated names, and long forms that are a name but for one word."""
+        guesses: dict[Span, Guess] = {}
+        for (text, start, end), mention in found.items():
+            if " " not in mention.term.key:
+                continue
+            for left, right, item, phrase in completions(batch.texts[text], start, end):
+                # In "renal failure and hypertension", the item is a disorder in its own right.
+                alone = found.get((text, left, left + len(item)) if left < start else (text, right - len(item), right))
+                if self._named(total := self._sum(phrase)) and not (alone and self._are_alike(alone, mention)):
+                    guesses.setdefault((text, left, right), (phrase, Kind.COORDINATED, (total,)))
+        for text, defined in enumerate(batch.definitions):
+            for _, start, end, _ in defined:
+                if (text, start, end) not in found:
+                    phrase = batch.texts[text][start:end]
+                    sums = ((self._sum(phrase) - self._sum(word)) % (1 << 64) for word in phrase_key(phrase).split())
+                    guesses[text, start, end] = phrase, Kind.LONG_FORM, tuple(sums)
+        return guesses
+
+    def _mentions(self, guesses: dict[Span, Guess]) -> dict[Span, Mention]:
+        if len(self._linked) > TERMS_KEPT:
+            self._linked.clear()
+        if new := list({guess for guess in guesses.values() if guess not in self._linked}):
+            self._link(new)
+        return {span: Mention(*span, term) for span, guess in guesses.items() if (term := self._linked[guess])}
+
+    def _link(self, guesses: list[Guess]) -> None:
+        """Give each phrase the senses of those of its names that the name encoder finds nearest."""
+        lexicon = self.tagger.lexicon
+        self._linked |= dict.fromkeys(guesses)
+        pairs = [
+            (guess, node)
+            for guess in guesses
+            if not is_filler(guess[0]) and not case_mark(guess[0])
+            for node in [node for total in guess[2] for node in self._named(total)][:MOST_NAMES]
+        ]
+        if not pairs:
+            return
+        phrases = self._encoder.encode([guess[0] for guess, _ in pairs])
+        similarity = (phrases * self._encoder.encode([lexicon.spelling(node) for _, node in pairs])).sum(1)
+        nearest: dict[Guess, list[tuple[float, int]]] = {}
+        for (guess, node), value in zip(pairs, similarity.round(4).tolist(), strict=True):
+            nearest.setdefault(guess, []).append((value, node))
+        for guess, names in nearest.items():
+            best = max(names)[0]
+            entries = [
+                entry for value, node in names if value > best - NEARLY_AS_SIMILAR for entry in lexicon.entries(node)
+            ]
+            listed = [entry for entry in entries if self._selection.listed[entry.sense] and not entry.case]
+            senses, rivals = self.tagger.senses(listed, len(guess[0]))
+            if senses:
+                senses = [sense._replace(similarity=best) for sense in senses]
+                self._linked[guess] = Term(phrase_key(guess[0]), guess[1], senses, rivals)
+
+    def _named(self, total: int) -> list[int]:
+        """The nodes of the names with this sum."""
+        start = end = int(self._bags.searchsorted(np.uint64(total)))
+        while end < len(self._bags) and self._bags.item(end) == total:
+            end += 1
+        return self._nodes[start:end].tolist() if end > start else []
+
+    def _sum_of(self, phrase: str) -> int:
+        return sum(map(self._variants.hash, phrase_key(phrase).split())) % (1 << 64)
+
+    def _are_alike(self, *mentions: Mention) -> bool:
+        one, other = ({self._selection.group(concept) for concept in mention.term.concepts} for mention in mentions)
+        return mentions[0].term.kind == Kind.NAME and bool(one & other)
+
+
+@lru_cache(TERMS_KEPT)
+def _as_acronym(word: str, mostly_capitals: bool) -> str:
+    if len(word) > LONGEST_ACRONYM + 1 or not word.isalpha():
+        return ""
+    if case_mark(word):
+        return singular(word)
+    has_no_vowel = len(word) > 2 and word.isascii() and not set(word) & set("aeiouy")
+    return word.upper() if word.islower() and len(word) > 1 and (mostly_capitals or has_no_vowel) else ""

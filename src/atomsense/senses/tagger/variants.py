@@ -1,0 +1,142 @@
+"""Find names that a text spells otherwise: in another order, with derived, synonymous or misspelt words.
+
+A name is known by the sum of its stems' hashes, which no order changes and which running sums give for every
+stretch of a text at once.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
+
+from atomsense.runtime.storage import read_json, write_json
+from atomsense.senses.concepts import Indices
+from atomsense.senses.tagger.tokens import PAUSE_KEY, Tokens
+
+MAX_TOKENS = 7
+LINKING_WORDS = ("of", "the", "in")  # "pain in the chest" is chest pain
+SHORTEST_MISSPELT = 7
+# Two stems are synonyms if they replace each other in the names of this many concepts, and of this share of
+# the concepts that have the rarer one.
+MIN_CONCEPTS, MIN_SHARE, NAMES_STUDIED = 4, 0.25, 1_000_000
+_ENDING = re.compile(
+    r"(?<=\w{4})(?:(?<=o)(?:sis|tic)|(?<=plas)tic|(?<=[ae]n)(?:t|ce|cy)|"
+    r"(?:at|ic|al|ar)?(?:ion|ive|ity|ed|ing|ment|ness|ous|ic|al|ar|ary|ia|ism|is|um|us|[aeiy]))$"
+)
+
+Hashes = NDArray[np.uint64]
+
+
+def stem(key: str) -> str:
+    """What derived forms share.
+
+    >>> stem("hypoplastic"), stem("hypoplasia"), stem("abnormality"), stem("abnormal")
+    ('hypoplas', 'hypoplas', 'abnorm', 'abnorm')
+    """
+    return _ENDING.sub("", key) if key.isalpha() else key
+
+
+def write_variants(names: pl.DataFrame, keys: pl.Series, tokens: NDArray[np.int32], folder: Path) -> None:
+    """`names` has `node`, `sense`, `case` and its number of `tokens`, whose places in `keys` follow each other."""
+    lengths = names["tokens"].to_numpy().astype(np.int64)
+    first = lengths.cumsum() - lengths
+    stems = pl.Series([stem(key) for key in keys], dtype=pl.String)
+    is_word = ~keys.is_in([PAUSE_KEY, *LINKING_WORDS]).to_numpy()
+    is_label = keys.str.contains(r"\d|^\w$").to_numpy()
+
+    def total(values: NDArray[np.generic]) -> NDArray[np.generic]:
+        return np.add.reduceat(values[tokens], first)
+
+    def hashed(synonyms: Mapping[str, str]) -> Hashes:
+        return np.array([_hash(synonyms.get(word, word)) for word in stems], np.uint64) * is_word
+
+    # Where a name has several numbers or letters, as a formula does, their order matters.
+    usable = (names["case"] == "").to_numpy() & (lengths <= MAX_TOKENS) & (total(is_label.astype(np.int8)) < 2)
+    senses, plain = names["sense"].to_numpy(), hashed({})
+    studied = usable & (total(is_word.astype(np.int8)) > 1) & (senses % (usable.sum() // NAMES_STUDIED + 1) == 0)
+    name = np.repeat(np.arange(len(names), dtype=np.int32), lengths)
+    chosen = np.flatnonzero(studied[name] & is_word[tokens])
+    rest = total(plain)[name[chosen]] - plain[tokens[chosen]]
+    synonyms = _synonyms(pl.DataFrame({"sense": senses[name[chosen]], "rest": rest, "stem": stems[tokens[chosen]]}))
+    write_json(folder / "synonyms.json", synonyms)
+
+    bags = pl.DataFrame({"bag": total(hashed(synonyms)), "node": names["node"].cast(pl.Int32)})
+    bags = bags.filter(usable).unique().sort(pl.all())
+    np.save(folder / "bags.npy", bags["bag"].to_numpy())
+    np.save(folder / "bag_nodes.npy", bags["node"].to_numpy())
+
+
+def _synonyms(words: pl.DataFrame) -> dict[str, str]:
+    """Each stem's commoner synonym, such as `kidne` for `renal`. `rest` is the sum of a name's other stems."""
+    words = words.unique()
+    concepts = words.group_by("stem").agg(concepts=pl.n_unique("sense"))
+    words = words.filter(pl.len().over("sense", "rest").is_between(2, 8)).join(concepts, on="stem")
+    pairs = words.join(words, on=["sense", "rest"]).filter(pl.col("concepts") < pl.col("concepts_right"))
+    shared = pairs.group_by("stem", "stem_right").agg(pl.first("concepts"), shared=pl.n_unique("sense"))
+    sure = shared.filter(
+        pl.col("shared") >= MIN_CONCEPTS,
+        pl.col("shared") >= MIN_SHARE * pl.col("concepts"),
+        pl.col("stem").str.contains(r"^(?:\p{L}{4,}|[ivx]{2,})$"),
+    )
+    best = dict(sure.sort("shared", "stem_right").select("stem", "stem_right").rows())
+    return {word: best.get(other, other) for word, other in sorted(best.items())}
+
+
+def _hash(word: str) -> int:
+    return int.from_bytes(blake2b(word.encode(), digest_size=8).digest())
+
+
+class Variants:
+    def __init__(self, folder: Path, keys: pl.Series) -> None:
+        self._keys, self._synonyms = keys, read_json(folder / "synonyms.json")
+        self._bags, self._nodes = (np.asarray(np.load(folder / f"{name}.npy", "r")) for name in ("bags", "bag_nodes"))
+        self.hash, self.corrected = lru_cache(1 << 19)(self._hash), lru_cache(1 << 17)(self._corrected)
+        self._starting = lru_cache(1 << 12)(self._keys_starting)
+
+    def naming(self, named: NDArray[np.bool_]) -> tuple[Hashes, NDArray[np.int32]]:
+        """The sums and nodes of the names whose node is marked."""
+        kept = named[self._nodes]
+        return self._bags[kept], self._nodes[kept]
+
+    def _hash(self, key: str) -> int:
+        return 0 if key in LINKING_WORDS else _hash(self._synonyms.get(word := stem(key), word))
+
+    def _corrected(self, key: str) -> str:
+        """The one word of the names that is a slip of the pen away, or else the key itself."""
+        if len(key) < SHORTEST_MISSPELT or not key.isalpha():
+            return key
+        by_length = self._starting(key[:2])
+        alike = [*by_length.get(len(key) - 1, ()), *by_length.get(len(key), ()), *by_length.get(len(key) + 1, ())]
+        near = extract(key, alike, scorer=OSA.distance, score_cutoff=1)
+        return near[0][0] if len({stem(word) for word, *_ in near}) == 1 else key
+
+    def _keys_starting(self, letters: str) -> dict[int, list[str]]:
+        start, end = self._keys.search_sorted(pl.Series([f"{letters}a", f"{letters}{{"]))
+        return {length: list(words) for length, words in groupby(sorted(self._keys[start:end].to_list(), key=len), len)}
+
+
+def stretches(tokens: Tokens, hashes: Hashes, bags: Hashes) -> tuple[Indices, Indices, Hashes]:
+    """The first and last token of every stretch whose sum is among the sorted `bags`, and that sum."""
+    values = hashes[tokens.word]
+    is_pause = np.array([key == PAUSE_KEY for key in tokens.keys], bool)[tokens.word]
+    sums, clause = np.append(np.uint64(0), values.cumsum()), np.append(is_pause.cumsum() + tokens.text, -1)
+    first, found = np.flatnonzero((values > 0) & ~is_pause), []
+    for further in range(MAX_TOKENS):
+        first = first[clause[first + further] == clause[first]]
+        found.append(first[values[first + further] > 0])
+    first = np.concatenate(found)
+    last = first + np.repeat(np.arange(MAX_TOKENS), list(map(len, found)))
+    totals = sums[last + 1] - sums[first]
+    order = totals.argsort()  # which keeps the searches in the processor's cache
+    place = bags.searchsorted(totals[order])
+    order, place = order[place < len(bags)], place[place < len(bags)]
+    known = np.sort(order[bags[place] == totals[order]])
+    return first[known], last[known], totals[known]
