@@ -11,7 +11,7 @@ import pytest
 
 from atomsense import InputError
 from atomsense.formats.results import check_destination, write_results
-from atomsense.runtime.storage import assemble, kind_of, read_manifest, stored, write_json
+from atomsense.runtime.storage import assemble, facts_of, kind_of, read_manifest, stored, write_json
 
 
 def test_what_a_kill_leaves_is_hidden_and_then_removed(tmp_path):
@@ -96,11 +96,12 @@ def test_a_model_links_its_parts_and_outlives_them(tmp_path):
     store(part, ["a", "protected"])
     (part / "protected").chmod(0o444)
     store(model, ["part/protected"], "model")
-    assemble("model", {"part": part}, {}, model)
+    assemble("model", {"part": part}, {"seed": 1}, model)
     assert (model / "part/a").samefile(part / "a")
     assert stat.S_IMODE((part / "protected").stat().st_mode) == 0o444
     shutil.rmtree(part)
     assert read_manifest(model, "model")["sizes"]["part/a"] == 3
+    assert facts_of(read_manifest(model, "model")) == {"seed": 1}
 
 
 def test_no_copy_of_stdin_outlives_sigterm(tmp_path):

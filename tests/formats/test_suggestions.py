@@ -1,7 +1,9 @@
 """Suggestions as a workbook to review, as SSSOM, and on a terminal."""
 
 import csv
+import json
 
+import invented
 import openpyxl
 import polars as pl
 import pytest
@@ -138,3 +140,18 @@ def test_a_table_names_the_flags_that_are_set_and_passes_on_no_control_codes():
         ["ague", "negated", "uncertain"],
         ["[2Jcroup"],
     ]
+
+
+def test_a_reviewed_workbook_decides_the_next_answers(tmp_path, cli, model_folder):
+    release, sheet = invented.release(tmp_path / "release", 0), tmp_path / "review.xlsx"
+    (tmp_path / "terms.csv").write_text("Trait\nred acidd\n")
+    asking = ("suggest", "--input", tmp_path / "terms.csv", "--column", "trait", "--model", model_folder)
+    cli(*asking, "--release", release, "--out", sheet)
+    book = openpyxl.load_workbook(sheet)
+    cells = {header.value: cell for header, cell in zip(*book.active.iter_rows(), strict=True)}
+    assert cells["candidate_3"].value not in (None, cells["suggested_concept"].value)
+    cells["decision"].value = "candidate 3"
+    book.save(sheet)
+    cli("ingest", release, sheet, "--out", tmp_path / "decided")
+    answer = json.loads(cli(*asking, "--release", tmp_path / "decided", "--format", "jsonl").stdout)
+    assert answer["suggested_concept"] == cells["candidate_3"].value

@@ -41,9 +41,6 @@ class DocumentFile:
         for document in self._as_given(by_line):
             yield replace(document, id=f"{self.name}:{document.id}") if document.id in self.shared_ids else document
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.path, self))
-
     def why_skipped(self) -> str | None:
         """Why the file is not read as part of a folder. A file that is damaged is an error, and is not skipped."""
         if not self.path.name.lower().endswith(SUFFIXES) or (not self.is_medline and is_foreign(self.path)):
@@ -127,10 +124,6 @@ def document_files(path: Path, column: str | None = None) -> list[DocumentFile]:
     if shared:
         notice_once(f"{path}: {len(shared):,} ids are in several files, and get the file's name in front")
     return [replace(file, shared_ids=frozenset(given & shared)) for file, given in zip(files, ids, strict=True)]
-
-
-def read_file(_: Path, file: DocumentFile) -> Iterator[Document]:
-    return file.documents()
 
 
 def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -95,6 +95,11 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     return manifest
 
 
+def facts_of(manifest: dict[str, Any]) -> dict[str, Any]:
+    """What a manifest says about the content, and not about the folder that holds it."""
+    return {key: value for key, value in manifest.items() if key not in ("kind", "format", "digest", "sizes", "files")}
+
+
 def digest_of(folder: Path) -> str:
     """The hash of a stored folder's content, without reading that content."""
     return str(read_json(folder / MANIFEST)["digest"])
