@@ -20,6 +20,7 @@ REASONS = {
     "letters": "in part the same name as '",
     "words": "in part the same normalised name as '",
     "slip": "one typing error from '",
+    "run": "holds the words of '",
     "cosine": "near '",
     "words_best": "a synonym has the same normalised name as '",
     "otherwise": "a synonym is near '",
@@ -55,7 +56,7 @@ def _listed(
     candidates: Candidates, term: Places, place: Places, probabilities: NDArray[np.float64], index: ConceptIndex
 ) -> pl.DataFrame:
     features = dict(zip(FEATURES, candidates.features[term, place].T, strict=True))
-    features |= {"decided": candidates.known[term, place] >= DECIDED, "otherwise": np.ones(len(term))}
+    features |= {"decided": candidates.known[term, place] >= DECIDED / 2, "otherwise": np.ones(len(term))}
     way = np.column_stack([features[name] > 0 for name in REASONS]).argmax(1)
     concepts, atoms = index.concepts[candidates.concepts[term, place]], candidates.atoms[term, place]
     firsts = concepts["first"].to_numpy()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from atomsense.concepts.index import ConceptIndex
 from atomsense.concepts.matches import MATCH, Matches
 from atomsense.learning.pools import Pools
+from atomsense.release.semantic_types import GROUPS
 from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import Places
 
@@ -23,7 +24,7 @@ POOLED = (
     *("nearly_covered", "its_nearly_covered", "numbers", "ratio"),
 )
 KINDS = ("CHEM", "GENE", "LIVB", "DISO")  # how far apart two names of one concept may be depends on its group
-OF_CONCEPTS = ("size", "same_source", "rival", "its_sharing", *KINDS)
+OF_CONCEPTS = ("size", "same_source", "rival", "its_sharing", *KINDS, "kindred")
 OF_TERMS = (
     "has_source_concept",
     "known_source",
@@ -35,7 +36,8 @@ OF_TERMS = (
     "vocabulary",
 )
 FEATURES = (*OWN, *(f"{name}_{how}" for how in ("best", "mean") for name in POOLED), *OF_CONCEPTS, *OF_TERMS)
-PROMISE = {"source_concept": 4, "known": 2, "letters": 1, "words": 1, "slip": 0.5, "cosine": 1, "nearly_covered": 0.1}
+PROMISE = {"source_concept": 4, "known": 2, "letters": 1, "words": 1, "slip": 0.5, "cosine": 1}
+PROMISE |= {"run": 0.1, "covered": 0.15, "its_covered": 0.15}
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ class Candidates:
             return grid
 
         nearest = atoms[np.where(is_own, at, order[starts][chosen])]
-        return cls(spread(concept, -1), spread(nearest, -1), spread(features, np.nan), spread(known[at] * is_own, 0))
+        grid = spread(features, np.nan)
+        grid[..., FEATURES.index("kindred")] = _kindred(grid)
+        return cls(spread(concept, -1), spread(nearest, -1), grid, spread(known[at] * is_own, 0))
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return np.nan_to_num(self.features[..., FEATURES.index(name)])
@@ -138,6 +142,14 @@ def _shortlists(owners: Places, promise: NDArray[Any], pools: Pools) -> Places:
     return lists[pools.numbers]
 
 
+def _kindred(grid: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The share of a candidate's group among all, where the nearer ones count for more."""
+    groups, cosines = grid[..., FEATURES.index("kindred")], grid[..., FEATURES.index("cosine_best")]
+    weights = np.nan_to_num(np.exp(5 * cosines))
+    shares = ((groups[:, :, None] == groups[:, None]) * weights[:, None]).sum(2) / weights.sum(1, keepdims=True).clip(1)
+    return np.asarray(shares + 0 * groups)  # the padding stays NaN
+
+
 def _of_terms(terms: pl.DataFrame, pools: Pools, sizes: Places, index: ConceptIndex) -> tuple[NDArray[Any], Places]:
     sources = index.source_numbers(terms["source"].to_list())
     sharing = np.array([*index.sharing.values(), 0])[sources]
@@ -146,10 +158,12 @@ def _of_terms(terms: pl.DataFrame, pools: Pools, sizes: Places, index: ConceptIn
 
 
 def _of_concepts(concepts: Places, sources: Places, index: ConceptIndex) -> NDArray[Any]:
+    """In the place of `kindred` stands the number of the group."""
     found = index.concepts[concepts]
     atoms = index.array("number"), index.array("source"), index.array("has_source_concept"), index.hidden
     described = _described(found["first"].to_numpy(), sources, np.array([*index.sharing.values(), 0.0]), *atoms)
-    return np.column_stack([described, *(found["group"].eq_missing(kind).to_numpy() for kind in KINDS)])
+    groups = found["group"].to_numpy()
+    return np.column_stack([described, groups[:, None] == [GROUPS.index(kind) for kind in KINDS], groups])
 
 
 @compiled

@@ -20,7 +20,7 @@ from atomsense.text.draws import draw
 
 CACHED_FROM = 100_000  # atoms; a smaller release has an encoder for each fold, whose index is of no later use
 # The number of examples of each kind, as a share of the held-out atoms that are shown as they are.
-NEW_SOURCE, BARE, TYPED, IN_EXCERPTS = 0.2, 0.5, 0.2, 0.3
+NEW_SOURCE, BARE, TYPED, IN_EXCERPTS = 0.15, 0.5, 0.3, 0.35
 EXCERPT_SIZES = {10: 0.05, 100: 0.2, 3_000: 1.0}  # terms, and up to what share of those examples
 FEWEST_REPEATED = 20
 BARE_TERMS = dict.fromkeys(("source", "source_concept"), pl.lit(None, pl.String))
@@ -45,6 +45,7 @@ def examples(folds: list[Fold], settings: SuggestSettings, seed: int) -> Example
         for terms, index in _questions(fold, settings.examples // len(folds), rng):
             if len(terms):
                 own = parents.filter(pl.col("concept").is_in(terms["concept"].implode())).group_by("concept").all()
+                terms = terms if "broader" in terms.columns else terms.with_columns(broader="earlier")
                 terms = terms.join(own, on="concept", how="left", maintain_order="left")
                 parts.append(_answered(terms.with_columns(pl.col("parents").fill_null([])), index))
     found = pl.concat(parts)
@@ -83,11 +84,13 @@ def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tu
     yield bare.with_columns(**BARE_TERMS | {"source": pl.when(sourced).then("source")}), index
     if fold.number == REAL_PAIR:
         return
-    visible = atoms.filter(~pl.col("aui").is_in(fold.hidden.implode()))
-    yield _typed(visible, 2 * TYPED * len(given), rng), index
-    excerpts = Excerpts(pl.concat([visible, atoms.filter(pl.col("aui").is_in(new["aui"].implode()))]))
+    is_visible = ~atoms["aui"].is_in(fold.hidden.implode())
+    yield _typed(_known(atoms.filter(is_visible), TYPED * len(given), rng), rng), index
+    unknown = _sample(bare, TYPED / 2 * len(given), rng, pl.col("aui"))
+    yield _typed(unknown.with_columns(synonym="name", importance=pl.col("importance") / 2), rng), index
+    excerpts = Excerpts(atoms.filter(is_visible | atoms["aui"].is_in(new["aui"].implode())))
     terms = new.unique("concept", keep="first", maintain_order=True)
-    terms = _sample(terms, 2 * IN_EXCERPTS * len(given), rng, pl.col("aui"), by_group=True)
+    terms = _sample(terms, IN_EXCERPTS * len(given), rng, pl.col("aui"), by_group=True)
     terms, start = terms[rng.permutation(len(terms))], 0
     for size, share in EXCERPT_SIZES.items():
         while start < share * len(terms):
@@ -113,24 +116,31 @@ def _balanced(terms: pl.DataFrame) -> pl.DataFrame:
     return terms.with_columns(importance=pl.len() / 2 / pl.len().over(pl.col("earlier").list.len() == 0))
 
 
-def _typed(atoms: pl.DataFrame, wanted: float, rng: np.random.Generator) -> pl.DataFrame:
-    named = atoms.filter(pl.col("name").str.len_chars().is_between(4, 60))
-    named = named[np.sort(rng.permutation(len(named))[: int(20 * wanted)])]
-    terms = _sample(named, wanted, rng, pl.col("aui"), by_group=True).sort("aui")
+def _known(atoms: pl.DataFrame, wanted: float, rng: np.random.Generator) -> pl.DataFrame:
+    """Some atoms that the index has, each with a `synonym`."""
+    some = atoms[np.sort(rng.permutation(len(atoms))[: int(20 * wanted)])].sort("aui")
+    terms = _sample(some.filter(pl.col("name").str.len_chars().is_between(4, 60)), wanted, rng, pl.col("aui"), True)
     synonyms = atoms.join(terms, on="concept", how="semi").sort("aui").unique("concept", keep="last")
     terms = terms.join(synonyms.select("concept", synonym="name"), on="concept", maintain_order="left")
+    return terms.with_columns(earlier=pl.concat_list("concept"), importance=0.5, as_given=False)
+
+
+def _typed(terms: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    """A variant that is narrower than its concept is a new one, with that concept as its parent."""
     names = zip(terms["name"], terms["synonym"], terms["name"].gather(rng.permutation(len(terms))), strict=True)
-    typed = pl.Series([as_typed(*three, rng) for three in names], dtype=pl.String)
-    return terms.with_columns(
-        name=typed, earlier=pl.concat_list("concept"), importance=0.5, as_given=False, **BARE_TERMS
+    typed = pl.DataFrame(
+        [as_typed(*three, rng) for three in names], {"name": pl.String, "same": pl.Boolean}, orient="row"
+    )
+    return terms.with_columns(typed, **BARE_TERMS).with_columns(
+        earlier=pl.when("same").then("earlier").otherwise([]), broader="earlier"
     )
 
 
 def _answered(terms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
     def answer(part: pl.DataFrame, pools: Pools) -> pl.DataFrame:
         candidates = Candidates.find(part, pools, index)
-        same, broader = (candidates.among(part[column], index) for column in ("earlier", "parents"))
-        closest = np.where(same.any(1, keepdims=True), same, broader)
+        same, broader, parents = (candidates.among(part[name], index) for name in ("earlier", "broader", "parents"))
+        closest = np.where(same.any(1, keepdims=True), same, np.where(broader.any(1, keepdims=True), broader, parents))
         return part.select(
             "concept", "source", "source_concept", "as_given", pl.col("importance").cast(pl.Float64)
         ).with_columns(

@@ -18,6 +18,7 @@ from atomsense.encoders.index import VectorIndex
 from atomsense.encoders.names import NameEncoder
 from atomsense.errors import InputError
 from atomsense.learning.terms import tidy
+from atomsense.release.semantic_types import GROUPS
 from atomsense.release.tables import Release
 from atomsense.runtime.locations import cache
 from atomsense.runtime.mapped import read_mapped, write_mapped
@@ -37,7 +38,7 @@ DECIDED_NEW = "REVIEWED:"  # begins the id that `ingest` gives to a term which a
 class ConceptIndex:
     encoder: NameEncoder
     atoms: pl.DataFrame  # concept after concept, each with its preferred name first
-    concepts: pl.DataFrame  # `concept`, `group`, and the `first` of its atoms
+    concepts: pl.DataFrame  # `concept`, the `first` of its atoms, and the number of its `group`
     sharing: dict[str, float]  # by source, the share of its atoms whose concept has another source too
     keys: dict[str, KeyTable]
     vectors: VectorIndex
@@ -70,7 +71,15 @@ class ConceptIndex:
             has_source_concept=pl.col("source_concept").is_not_null().cast(pl.UInt8),
             has_code=pl.col("code").is_not_null().cast(pl.UInt8),
         )
-        concepts = concepts.select("concept", "group", "first")
+        group = (
+            pl.col("group")
+            .cast(pl.String)
+            .cast(pl.Enum(GROUPS), strict=False)
+            .to_physical()
+            .cast(pl.Int8)
+            .fill_null(-1)
+        )
+        concepts = concepts.select("concept", "first", group=group)
         return cls(encoder, table.rechunk(), concepts.rechunk(), sharing, keys, vectors.renumbered(kept))
 
     @classmethod

@@ -15,6 +15,7 @@ from atomsense.text.normalising import STOP_WORDS, clean
 
 NO_KEY = 0
 SLIPS_FROM, SLIPS_UP_TO = 5, 60  # letters; a shorter name is one slip from many, and a longer one is found anyway
+MOST_WORDS = 10  # of a name whose runs are looked up
 BASE = np.uint64(0x9E3779B97F4A7C15)
 FIRST_LETTER, LAST_LETTER = ord("a"), ord("z")
 _NO_LETTER = re.compile(r"[\W_]+")
@@ -37,6 +38,11 @@ def letter_keys(texts: Texts) -> Hashes:
 def word_keys(wordings: Texts) -> Hashes:
     """Of the words in any order, less stop words, much as NLM's Norm has it."""
     return _word_sums(*as_bytes(wordings), hashes(sorted(STOP_WORDS)))
+
+
+def run_keys(wordings: Texts) -> tuple[Places, Hashes]:
+    """The row and the `word_keys` of each run of a name's words that is shorter than the whole."""
+    return _run_sums(*as_bytes(wordings), hashes(sorted(STOP_WORDS)))
 
 
 def source_concept_keys(terms: pl.DataFrame) -> Hashes:
@@ -93,6 +99,23 @@ def _word_sums(data: NDArray[np.uint8], edges: Places, stop_words: Hashes) -> Ha
                 if word not in stop_words:
                     sums[row] += word
     return sums
+
+
+@compiled
+def _run_sums(data: NDArray[np.uint8], edges: Places, stop_words: Hashes) -> tuple[Places, Hashes]:
+    rows, found = [0][:0], [BASE][:0]
+    for row in range(len(edges) - 1):
+        start, end, sums = edges[row], edges[row + 1], [np.uint64(0)]
+        for place in range(start + 1, end + 1):
+            if place == end or data[place] == SPACE:
+                word, start = span_hash(data, start, place), place + 1
+                if word not in stop_words:
+                    sums.append(sums[-1] + word)
+        for last in range(1, len(sums) * (len(sums) <= MOST_WORDS + 1)):
+            for first in range(last == len(sums) - 1, last):
+                rows.append(row)
+                found.append(sums[last] - sums[first])
+    return np.array(rows), np.array(found)
 
 
 @compiled

@@ -6,54 +6,51 @@ from numpy.typing import NDArray
 from rapidfuzz import distance
 from rapidfuzz.process import cpdist
 
-from atomsense.encoders.names import MOST_CHARACTERS, NameEncoder, Vectors
+from atomsense.encoders.names import MOST_BYTES, NameEncoder, Vectors
 from atomsense.runtime.compiling import compiled
-from atomsense.text.hashing import Places, hashes
+from atomsense.text.hashing import Places, as_bytes, hashes
 
 SPELLING = {"ratio": distance.Indel.normalized_similarity, "prefix": distance.Prefix.normalized_similarity}
 # For our words in theirs and then for theirs in ours: the share that is there, the share that has a near word, how near
 # the worst-matched word comes, and whether every number and lone letter is there.
 SIDE = ("covered", "nearly_covered", "weakest", "marks")
 LIKENESS = (*SIDE, *(f"its_{name}" for name in SIDE), "numbers", "initials", *SPELLING)
+NUMBER = 2  # a word's mark; that of a lone letter is 1
 
 
 def likeness(texts: pl.Series, ours: Places, theirs: Places, encoder: NameEncoder) -> NDArray[np.float32]:
     """The `LIKENESS` of each pair of rows of `texts`. More is always more alike."""
-    texts = texts.str.head(MOST_CHARACTERS)
+    texts = texts.str.head(MOST_BYTES)
     split = texts.str.split(" ")
     starts, words = np.r_[0, split.list.len().to_numpy().cumsum(dtype=np.int64)], split.explode()
     _, firsts, numbers = np.unique(hashes(words), return_index=True, return_inverse=True)
-    distinct = words.gather(firsts).to_list()
-    vectors, weights = encoder.weigh(distinct)
-    initials = np.array([ord(word[:1] or " ") for word in distinct], np.int64)
-    marks = np.array([2 * word.isdigit() or len(word) == 1 for word in distinct], np.int64)
+    distinct = words.gather(firsts)
+    data, edges = as_bytes(distinct)
+    initials = np.r_[data, 0][edges[:-1]].astype(np.int64)
+    marks = np.where((initials >= ord("0")) & (initials <= ord("9")), NUMBER, np.diff(edges) == 1)
     found = np.empty((len(ours), len(LIKENESS)), np.float32)
-    _by_word(starts, numbers, vectors, weights, marks, ours, theirs, found)
+    _by_word(starts, numbers, *encoder.weigh(distinct), marks, ours, theirs, found)
+    found[:, LIKENESS.index("initials")] = _by_initials(*as_bytes(texts), starts, initials[numbers], ours, theirs)
     listed = np.array(texts.to_list(), object)
-    _by_initials(starts, initials[numbers], _short_forms(listed), ours, theirs, found[:, LIKENESS.index("initials")])
     for name, scorer in SPELLING.items():
         found[:, LIKENESS.index(name)] = cpdist(listed[ours], listed[theirs], scorer=scorer)
     return found
 
 
-def _short_forms(texts: NDArray[np.object_]) -> NDArray[np.uint32]:
-    """The characters of each text that is short enough to be an acronym, padded with zeros."""
-    short = [text if len(text) <= 6 else "" for text in texts]
-    return np.array(short, "U7").view(np.uint32).reshape(-1, 7)
-
-
 @compiled
 def _by_initials(
-    starts: Places, initials: Places, short: NDArray[np.uint32], ours: Places, theirs: Places, out: NDArray[np.float32]
-) -> None:
+    data: NDArray[np.uint8], edges: Places, starts: Places, initials: Places, ours: Places, theirs: Places
+) -> NDArray[np.float32]:
+    """Where one text's letters are initials of the other's words, the share of those words."""
+    found = np.zeros(len(ours), np.float32)
     for pair in range(len(ours)):
-        out[pair] = 0
         for one, other in ((ours[pair], theirs[pair]), (theirs[pair], ours[pair])):
-            matched = 0
-            for place in range(starts[other], starts[other + 1]):
-                matched += short[one, matched] == initials[place]
-            if matched > 1 and short[one, matched] == 0:
-                out[pair] = matched / (starts[other + 1] - starts[other])
+            letter, end = edges[one], edges[one + 1]
+            for word in range(starts[other], starts[other + 1]):
+                letter += letter < end and data[letter] == initials[word]
+            if letter == end > edges[one] + 1:
+                found[pair] = (end - edges[one]) / (starts[other + 1] - starts[other])
+    return found
 
 
 @compiled
@@ -80,7 +77,7 @@ def _numbers(words: Places, marks: Places) -> int:
     """A hash of the numbers, in their order."""
     found = 0
     for word in words:
-        if marks[word] == 2:
+        if marks[word] == NUMBER:
             found = found * 1_000_003 + word + 1
     return found
 

@@ -1,5 +1,6 @@
 """The atoms that each term finds, and how well each matches it."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,20 +9,22 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.concepts.index import ConceptIndex
-from atomsense.concepts.keys import letter_keys, letters, source_concept_keys, word_keys
+from atomsense.concepts.keys import letter_keys, letters, run_keys, source_concept_keys, word_keys
 from atomsense.concepts.likeness import LIKENESS, likeness
 from atomsense.concepts.phrases import phrases
 from atomsense.text.hashing import Places
 from atomsense.text.normalising import clean
 from atomsense.text.wording import wording
 
-NEIGHBOURS, CELLS, MOST_OF_A_KEY, MOST_SYNONYMS = 24, 32, 100, 8
-WAYS = ("source_concept", "letters", "words", "slip", "cosine")
+NEIGHBOURS, CELLS, MOST_OF_A_KEY, MOST_SYNONYMS, MOST_OF_A_RUN = 24, 24, 100, 8, 3
+WAYS = ("source_concept", "letters", "words", "slip", "run", "cosine")
 OF_PHRASES = (*WAYS, *LIKENESS, "swapped")  # these are taken over the name and its other phrases
-OF_THE_NAME = ("whole_words", "whole_cosine", "preferred_name", "repeated", "known")
+OF_THE_NAME = ("whole_words", "whole_cosine", "whole_covered", "preferred_name", "repeated", "known")
 MATCH = (*OF_PHRASES, *OF_THE_NAME)
 # Among the concepts that have a typed name, how much more likely each of these makes one.
-DECIDED, ASKED_SOURCE, SAME_CASE, PREFERRED = 1e9, 1e3, 100.0, 30.0
+DECIDED, ASKED_SOURCE, SAME_CASE, PREFERRED = 1e12, 1e4, 100.0, 30.0
+OTHER, FOLDED, SAME_SHAPE, EXACT = range(4)  # how two spellings agree; "Cat" and "cat" have one shape, but not "CAT"
+_INITIAL = re.compile(r"\b\w")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Matches:
         whole = rows < len(names)
         matches["whole_words"][:] = np.maximum(matches["words"], matches["letters"]) * whole
         matches["whole_cosine"][:] = matches["cosine"] * whole
+        matches["whole_covered"][:] = matches["nearly_covered"] * whole
         matches["preferred_name"][:] = matches["letters"] * index.array("preferred")[atoms]
         matches._compare_spellings(texts, spelt, terms, index)
         return matches
@@ -65,22 +69,31 @@ class Matches:
 
     def _compare_spellings(self, texts: list[str], spelt: list[str], terms: pl.DataFrame, index: ConceptIndex) -> None:
         """Look closer at the few atoms that have a phrase's letters, or nearly."""
-        close = np.flatnonzero(self["letters"] + self["slip"])
-        atoms, sources = index.atoms[self.atoms[close]], index.source_numbers(terms["source"].to_list())
-        described = zip(
-            *(atoms[column].to_list() for column in ("name", "source", "preferred", "decided")), strict=True
-        )
-        swapped, known, repeated, slip = self["swapped"], self["known"], self["repeated"], self["slip"]
-        for row, phrase, (name, source, preferred, decided) in zip(close, self.phrases[close], described, strict=True):
-            if slip[row]:
-                swapped[row] = sorted(spelt[phrase]) == sorted(letters(name))
-            elif (
-                phrase < len(sources)
-                and (ours := clean(texts[phrase])).casefold() == (theirs := clean(name)).casefold()
-            ):
-                asked, same_case = source in index.sources, ours == theirs
-                known[row] = DECIDED**decided * ASKED_SOURCE**asked * SAME_CASE**same_case * PREFERRED**preferred
-                repeated[row] = same_case and source == sources[phrase]
+        names = index.atoms["name"]
+        slips = np.flatnonzero(self["slip"])
+        pairs = zip(self.phrases[slips], names.gather(self.atoms[slips]).to_list(), strict=True)
+        self["swapped"][slips] = [sorted(spelt[phrase]) == sorted(letters(name)) for phrase, name in pairs]
+
+        rows = np.flatnonzero(self["letters"] * (self.phrases < len(terms)))
+        owners, atoms = self.phrases[rows], self.atoms[rows]
+        ours, theirs = [clean(texts[owner]) for owner in owners], map(clean, names.gather(atoms).to_list())
+        levels = np.array(list(map(_sameness, ours, theirs)), int)
+        sources, exact = index.array("source")[atoms], levels == EXACT
+        # A capital at the start of a word is a source's style, unless the source has the name both ways.
+        users = owners * len(index.sharing) + sources
+        levels[~exact & np.isin(users, users[exact]) & (levels > FOLDED)] = FOLDED
+        odds = SAME_CASE ** (levels > FOLDED) * PREFERRED ** index.array("preferred")[atoms].astype(float)
+        odds *= ASKED_SOURCE ** np.isin(sources, index.sources) * DECIDED ** index.array("decided")[atoms].astype(float)
+        self["known"][rows] = odds * (levels >= FOLDED)
+        self["repeated"][rows] = exact & (sources == index.source_numbers(terms["source"].to_list())[owners])
+
+
+def _sameness(one: str, other: str) -> int:
+    if one == other:
+        return EXACT
+    if one.casefold() != other.casefold():
+        return OTHER
+    return SAME_SHAPE if _INITIAL.sub("", one) == _INITIAL.sub("", other) else FOLDED
 
 
 def _found(
@@ -92,6 +105,8 @@ def _found(
     unknown = np.setdiff1d(np.arange(len(spelt)), by_letters[0])
     slipped, meant = keys["letters"].slips([spelt[row] for row in unknown])
     slips, slip_atoms = keys["letters"].find(meant, MOST_SYNONYMS, hidden)
+    holders, runs = run_keys([worded[row] for row in unknown])
+    found_runs, run_atoms = keys["words"].find(runs, MOST_OF_A_RUN, hidden)
     vectors = index.encoder.encode_wordings(worded)
     cosines, nearest = index.vectors.nearest(vectors, NEIGHBOURS, hidden, CELLS)
     near = (nearest >= 0) & vectors.any(1, keepdims=True)
@@ -100,6 +115,7 @@ def _found(
         by_letters,
         keys["words"].find(word_keys(worded), MOST_OF_A_KEY, hidden),
         (unknown[slipped[slips]], slip_atoms),
+        (unknown[holders[found_runs]], run_atoms),
         (near.nonzero()[0], nearest[near]),
     ]
     size = max(len(index.atoms), 1)

@@ -50,9 +50,11 @@ class ConceptModel:
         otherwise. A curator's decision stands in any case. The ranker judges the rest."""
         homonymous = np.array([source in self.manifest["homonymous"] for source in terms["source"]], bool)
         candidates.features[..., FEATURES.index("repeated")] *= homonymous[:, None]
-        known = candidates.known.astype(float)
+        known = candidates.known * np.exp(
+            candidates["size"], dtype=float
+        )  # a concept with more names is meant more often
         typed = terms["source_concept"].is_null().to_numpy() & ~homonymous
-        ruled = (known.any(1) & typed) | (known >= DECIDED).any(1)
+        ruled = (known.any(1) & typed) | (candidates.known >= DECIDED / 2).any(1)
         probabilities = known / known.sum(1, keepdims=True).clip(1) * self._same.ceiling
         ranker = self._closest if always_match else self._same
         probabilities[~ruled] = ranker.probabilities(candidates.features[~ruled])

@@ -15,6 +15,7 @@ _VAGUE = re.compile(
     r"|,? (?:without|excluding|including|not specified as) .*"
 )
 _ALTERNATIVE = re.compile(r"(?<=[a-z]{2})(?: ?/ ?| or | and/or |; | \+/- )(?=[a-z]{2})")
+_ANY_SIGN = re.compile(r"[/;:]| [(\[]| or |^.\d\d|other|specified|classified| n(?:os|ec)|without|cluding|s of ")
 
 
 def phrases(name: str) -> list[str]:
@@ -26,6 +27,8 @@ def phrases(name: str) -> list[str]:
     ['kidney', 'ureter stone', 'kidney stone']
     """
     whole = clean(name).casefold()
+    if not _ANY_SIGN.search(whole):
+        return []
     stated = _CODE.sub("", _LABEL.sub("", whole))
     found = [core := _VAGUE.sub("", _ASIDE.sub("", stated))]
     if len(parts := _ALTERNATIVE.split(core)) > 1:

@@ -138,7 +138,7 @@ def _search(
     scores, found = np.full((len(queries), count), -np.float32(1e9)), np.full((len(queries), count), -1)
     closeness, cells = np.empty(probes, np.float32), np.empty(probes, np.int64)
     for number in range(len(queries)):
-        query, best, best_rows = queries[number], scores[number], found[number]
+        query, best, best_rows = queries[number].astype(np.int16), scores[number], found[number]
         closeness[:] = -1e9
         for cell in range(len(centres)):
             score = _dot(centres, cell, query) * centre_scales[cell]
@@ -153,7 +153,7 @@ def _search(
 
 
 @compiled
-def _dot(codes: Codes, row: int, query: Codes) -> np.float32:
+def _dot(codes: Codes, row: int, query: NDArray[np.int16]) -> np.float32:
     total = np.int32(0)
     for column in range(len(query)):
         total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))

@@ -1,7 +1,7 @@
 """A name's vector is the sum of a table's rows for its words, their character n-grams and their pairs."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from atomsense.runtime.compiling import compiled
 from atomsense.runtime.storage import read_manifest, stored
-from atomsense.text.hashing import SPACE, Places, as_bytes, span_hash
+from atomsense.text.hashing import SPACE, Places, Texts, as_bytes, span_hash
 from atomsense.text.wording import wording
 
 KIND = "name encoder"
 SHORTEST, LONGEST = 3, 5  # bytes of an n-gram, counting the spaces around its word
-MOST_CHARACTERS, NAMES_AT_ONCE = 200, 4096
+MOST_BYTES, NAMES_AT_ONCE = 200, 4096
 WORD_WEIGHT, PAIR_WEIGHT = 0.6, 0.3  # beside a word's n-grams, which together have about 1
 
 Vectors = NDArray[np.float32]
@@ -53,11 +53,11 @@ class NameEncoder:
         """Unit vectors of names as they were typed. A name without a word gets zeros."""
         return self.encode_wordings([wording(name or "") for name in names])
 
-    def encode_wordings(self, texts: Sequence[str] | pl.Series) -> Vectors:
+    def encode_wordings(self, texts: Texts) -> Vectors:
         """The same, for those who have the names' `wording` already."""
         return self.weigh(texts)[0]
 
-    def weigh(self, texts: Sequence[str] | pl.Series) -> tuple[Vectors, NDArray[np.float32]]:
+    def weigh(self, texts: Texts) -> tuple[Vectors, NDArray[np.float32]]:
         """Also each vector's length before it was made 1, which for a word is how much it counts in a name."""
         vectors, lengths = np.empty((len(texts), self.width), np.float32), np.empty(len(texts), np.float32)
         for start in range(0, len(texts), NAMES_AT_ONCE):
@@ -66,30 +66,32 @@ class NameEncoder:
         return vectors, lengths
 
 
-def bags(texts: Iterable[str], rows: int) -> Bags:
-    return _bags(*as_bytes([f" {text[:MOST_CHARACTERS]} " for text in texts]), rows)
+def bags(texts: Texts, rows: int) -> Bags:
+    return _bags(*as_bytes(texts), rows)
 
 
 @compiled
 def _bags(data: NDArray[np.uint8], edges: Places, size: int) -> Bags:
-    most = len(data) * (LONGEST - SHORTEST + 2)
+    most = min(len(data), MOST_BYTES * len(edges)) * (LONGEST - SHORTEST + 2)
     starts, rows, weights = np.zeros(len(edges), np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
-    count, buckets = 0, np.uint64(size)
+    count, buckets, text = 0, np.uint64(size), np.full(MOST_BYTES + 2, SPACE, np.uint8)
     for name in range(len(edges) - 1):
-        before, first = -1, edges[name]  # the spaces in front of the last word and of this one
-        for last in range(first + 2, edges[name + 1]):
-            if data[last] != SPACE:
+        end = min(edges[name + 1] - edges[name], MOST_BYTES) + 1
+        text[1:end], text[end] = data[edges[name] : edges[name] + end - 1], SPACE
+        before, first = -1, 0  # the spaces in front of the last word and of this one
+        for last in range(2, end + 1):
+            if text[last] != SPACE or last == first + 1:
                 continue
             own = count
             for length in range(SHORTEST, LONGEST + 1):
                 for start in range(first, last + 2 - length):
-                    rows[count] = _bucket(data, start, start + length, buckets)
+                    rows[count] = _bucket(text, start, start + length, buckets)
                     count += 1
             weights[own:count] = max(count - own, 1) ** -0.4
-            rows[count], weights[count] = _bucket(data, first + 1, last, buckets), WORD_WEIGHT
+            rows[count], weights[count] = _bucket(text, first + 1, last, buckets), WORD_WEIGHT
             count += 1
             if before >= 0:
-                rows[count], weights[count] = _bucket(data, before + 1, last, buckets), PAIR_WEIGHT
+                rows[count], weights[count] = _bucket(text, before + 1, last, buckets), PAIR_WEIGHT
                 count += 1
             before, first = first, last
         starts[name + 1] = count

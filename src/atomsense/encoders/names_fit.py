@@ -15,7 +15,9 @@ from atomsense.text.wording import wordings
 
 BATCH, RUN = 512, 8  # pairs in a step, and of those that come together because they share a word
 ROWS_PER_ATOM, PAIRS_PER_ATOM, LARGE_RELEASE = 16, 8, 2_000_000
-FEWEST_STEPS = 100
+FEWEST_STEPS, MIXED = 100, 0.5  # that share of the pairs also meets names of other groups
+# Most synonyms in these groups are codes and proper names, which teach little about other names.
+PROPER_NAMES, THEIR_WEIGHT = ("CHEM", "GENE", "LIVB"), 0.3
 MISTYPED, COUNTED_NAMES, LOGGED_STEPS = 0.1, 100_000, 20
 FIRST_SQUARES = 10.0  # Adagrad's start, which keeps a rare feature's first step small
 
@@ -62,7 +64,8 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
     """Two wordings of one concept in each row. Small groups and concepts get more than their share."""
     names = atoms.select("concept", "name", pl.col("group").cast(pl.String).fill_null("")).drop_nulls()
     names = names.filter(pl.len().over("concept") > 1).sort("concept", "name")
-    names = names.with_columns(wordings(names["name"]), pl.col("concept").rle_id(), pl.col("group").rank("dense"))
+    numbered = pl.col("concept").rle_id(), pl.col("group").rank("dense")
+    names = names.with_columns(wordings(names["name"]), *numbered, proper=pl.col("group").is_in(PROPER_NAMES))
     # Inversions, such as "Pain, Chest", teach little.
     words = pl.col("wording").str.split(" ").list.sort().list.join(" ")
     names = names.filter(pl.struct("concept", words).is_first_distinct()).filter(pl.len().over("concept") > 1)
@@ -74,6 +77,7 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
         weight=(pl.len().over("group").cast(pl.Float64) * pl.len().over("concept")) ** -0.5,
     )
     first, size, weight = (column.to_numpy() for column in places)
+    weight = weight * np.where(names["proper"], THEIR_WEIGHT, 1)
     one = rng.choice(len(names), wanted, p=weight / weight.sum())
     other = first[one] + (one - first[one] + rng.integers(1, size[one])) % size[one]
     texts = names["wording"]
@@ -92,9 +96,10 @@ def _mistyped(texts: pl.Series, rng: np.random.Generator) -> pl.Series:
 
 
 def _batches(pairs: pl.DataFrame, rng: np.random.Generator) -> Iterator[pl.DataFrame]:
-    """Rivals are hard to tell apart: a batch has one group, and runs of names that share a word."""
+    """Rivals are hard to tell apart: a batch has one group or a mixture, and runs of names that share a word."""
     words = pl.col("other").str.split(" ")
     shared = words.list.get((pl.Series(rng.random(len(pairs))) * words.list.len()).cast(pl.Int64))
+    pairs = pairs.with_columns(pl.col("group") * pl.Series(rng.random(len(pairs)) >= MIXED))
     pairs = pairs.sort("group", shared, pl.Series(rng.random(len(pairs))))
     run = rng.random(len(pairs) // RUN + 1)[np.arange(len(pairs)) // RUN]
     pairs = pairs.sort("group", pl.Series(run), maintain_order=True)
