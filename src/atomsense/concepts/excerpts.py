@@ -11,7 +11,9 @@ BESIDE = np.array([-2, -1, 1, 2])
 class Excerpts:
     def __init__(self, atoms: pl.DataFrame) -> None:
         self._atoms = atoms.sort("concept", "aui")
-        self._spellings = [(names.sort(), names.arg_sort().to_numpy()) for names in _both_ways(self._atoms["name"])]
+        spellings = _both_ways(self._atoms["name"])
+        orders = [names.arg_sort().to_numpy() for names in spellings]
+        self._spellings = [(names.gather(order), order) for names, order in zip(spellings, orders, strict=True)]
 
     def draw(
         self, terms: pl.DataFrame, rng: np.random.Generator, synonyms: float = 0.6, look_alikes: float = 0.35
@@ -43,4 +45,4 @@ class Excerpts:
 
 def _both_ways(names: pl.Series) -> tuple[pl.Series, pl.Series]:
     folded = names.fill_null("").str.to_lowercase()
-    return folded.str.head(24), folded.str.tail(16).str.reverse()
+    return folded.str.head(24), folded.str.tail(12).str.reverse()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SuggestSettings:
-    examples: int = 16_000  # held-out atoms to learn from, at most; each is shown in several ways
+    examples: int = 12_000  # held-out atoms to learn from, at most; each is shown in several ways
     hidden: int = 48
     passes: float = 4
     learning_rate: float = 0.01
