@@ -36,7 +36,7 @@ groups:
 # The default model: the name encoder, the fused model of groups and types, and the ranker of `suggest`.
 names:
   width: 128
-  pairs: 800000
+  pairs: 1100000
   learning_rate: 0.3
   temperature: 0.15
 
@@ -52,7 +52,7 @@ fused:
   neighbours: 20
 
 suggest:
-  examples: 16000
+  examples: 12000
   passes: 4
   # Tuning starts from these three.
   hidden: 48

@@ -6,14 +6,15 @@ import openpyxl
 import polars as pl
 import pytest
 
-from atomsense.concepts.evaluation import summarise, with_earlier_concepts
-from atomsense.concepts.scorer import METHODS
-from atomsense.concepts.strings import normalised, spelling_vectors
+from atomsense.concepts import candidates
+from atomsense.concepts.evaluation import METHODS, SUGGEST, answers, outcomes, summarise, withheld_cases
 from atomsense.learning import pools
+from atomsense.learning.folds import with_earlier_concepts
+from atomsense.learning.splits import withheld
 from atomsense.learning.terms import tidy
 from atomsense.release.ingest import Filters, ingest
 
-ADDED = ["suggested_concept", "suggested_name", "concept_confidence", "candidates"]
+ADDED = ["suggested_concept", "suggested_name", "suggested_code", "concept_confidence", "candidates"]
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,8 @@ def test_new_atoms_join_their_concepts_or_are_new(model, releases, new, monkeypa
         confidences = [candidate["confidence"] for candidate in listed]
         assert confidences == sorted(confidences, reverse=True)
         assert sum(confidences) <= 1
-    monkeypatch.setattr(pools, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(pools, "ROWS_AT_ONCE", 50)
+    monkeypatch.setattr(candidates, "POOLS_AT_ONCE", 7)
     assert model.suggest(terms.reverse(), releases[0].folder).reverse().equals(found)
 
 
@@ -69,7 +71,7 @@ def test_a_spreadsheet_lists_candidates_as_text_and_keeps_empty_names(model_fold
     cli("suggest", "--input", tmp_path / "terms.csv", "--out", tmp_path / "a.xlsx", *options)
     header, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx").active.values
     fern, empty, dashes = (dict(zip(header, row, strict=True)) for row in rows)
-    assert fern["candidates"].startswith("BF2 bog fern (")
+    assert (fern["candidate_1"], fern["candidate_1_name"]) == ("BF2", "bog fern")
     assert (empty["suggested_concept"], empty["needs_review"], dashes["needs_review"]) == (None, True, True)
     assert (
         "is the input" in cli("suggest", "x", "--out", releases[0].folder / "atoms.parquet", *options, status=1).stderr
@@ -77,7 +79,7 @@ def test_a_spreadsheet_lists_candidates_as_text_and_keeps_empty_names(model_fold
 
 
 def test_no_terms_give_no_rows(model, releases):
-    assert model.suggest([], releases[0].folder).columns.tolist()[-4:] == ADDED
+    assert model.suggest([], releases[0].folder).columns.tolist()[-5:] == ADDED
 
 
 def test_a_concept_existed_if_any_of_its_atoms_or_its_id_did(tmp_path):
@@ -107,19 +109,20 @@ def test_figures_worked_by_hand():
     assert list(figures.values())[1:] == pytest.approx([6, 2 / 6, 2 / 4, 3 / 4, 1 / 3, 1 / 2, 1 / 6])
 
 
-def test_normalised_names():
-    same = [
-        ("Crohn's disease, NOS", "disease crohn"),
-        ("Diseases of the Kidneys", "kidney disease"),
-        ("Sjögren", "SJOGREN"),
-    ]
-    apart = [("Ca2+", "Ca2"), ("protein S", "protein"), ("1,2,2-x", "1,2-x"), ("type 1", "type 2")]
-    rows, keys = normalised(pl.Series(["---", *(name for pair in same + apart for name in pair)]))
-    assert rows[0] == 1
-    assert (keys[::2] == keys[1::2]).tolist() == [True] * 3 + [False] * 4
+def test_every_method_is_judged_on_the_new_atoms(model, releases, new):
+    found = outcomes(model.concepts, with_earlier_concepts(new, releases[1], releases[0]), releases[0])
+    assert found["method"].value_counts()["count"].to_list() == [len(new)] * len(METHODS)
+    own = found.filter(method=SUGGEST)
+    assert own["answer"].to_list() == [concept if int(concept[1:]) < 280 else None for concept in new["concept"]]
+    assert own["right"].all()
+    assert own["rank"].to_list() == [None if is_new else 1 for is_new in own["new"]]
 
 
-def test_spelling_vectors_follow_shared_trigrams():
-    one, alike, other = spelling_vectors(["transverse myelitis", "Transverse myelitides", "sodium chloride"])
-    assert one @ one == pytest.approx(1)
-    assert one @ alike > 0.7 > 0.3 > one @ other
+def test_the_cases_for_promotion_are_of_withheld_concepts_and_not_in_their_vocabulary(model, releases):
+    terms, vocabulary = withheld_cases(releases[1])
+    assert len(terms) and withheld(terms["concept"]).all()
+    assert not set(terms["aui"]) & set(vocabulary["aui"])
+    expected = [concept if concept in vocabulary["concept"] else None for concept in terms["concept"]]
+    assert terms["earlier"].list.first().to_list() == expected
+    found = answers(model.concepts, terms, vocabulary)
+    assert found["right"].to_list() == [given == own for given, own in zip(found["answer"], expected, strict=True)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from atomsense.concepts.candidates import FEATURES, Candidates
@@ -34,19 +35,26 @@ def described(
     order = np.argsort(np.where(present, -probabilities, 1), axis=1, kind="stable")[:, :LISTED]
     term, rank = np.nonzero(np.take_along_axis(present, order, 1))
     listed = _listed(candidates, term, order[term, rank], probabilities, index)
-    counts = np.bincount(term, minlength=len(present))
-    firsts = counts.cumsum() - counts
+    return chosen(listed, term, probabilities, always_match, ceiling)
+
+
+def chosen(
+    listed: pl.DataFrame, terms: Places, probabilities: NDArray[np.float64], always_match: bool, ceiling: float
+) -> pl.DataFrame:
+    """`listed` has the candidates of `terms`, term after term and the best first."""
+    counts = np.bincount(terms, minlength=len(probabilities))
+    ends = pl.Series(np.r_[0, counts.cumsum()]).to_arrow()
+    lists = pl.Series(pa.LargeListArray.from_arrays(ends, listed.to_struct().to_arrow()))
 
     best, new = probabilities.max(1), 1 - probabilities.sum(1)
     accepted = (counts > 0) & (always_match | (best >= new))
     # Without a candidate there is no word to go by, or no vocabulary.
     confidence = np.where(accepted, best, new * (counts > 0)).clip(0, ceiling)
-    rows = pl.DataFrame({"first": firsts, "count": counts, "accepted": accepted, "confidence": confidence})
-    rows = rows.with_columns(candidates=pl.lit(listed.to_struct().implode()).first().list.slice("first", "count"))
-    chosen = pl.col("candidates").list.first().struct
-    exists = pl.col("accepted") & ~chosen["concept"].str.starts_with(DECIDED_NEW)
+    rows = pl.DataFrame({"accepted": accepted, "confidence": confidence, "candidates": lists})
+    first = pl.col("candidates").list.first().struct
+    exists = pl.col("accepted") & ~first["concept"].str.starts_with(DECIDED_NEW)
     return rows.select(
-        *(pl.when(exists).then(chosen[field]).alias(f"suggested_{field}") for field in ("concept", "name", "code")),
+        *(pl.when(exists).then(first[field]).alias(f"suggested_{field}") for field in ("concept", "name", "code")),
         reported(pl.col("confidence")).alias("concept_confidence"),
         "candidates",
     )

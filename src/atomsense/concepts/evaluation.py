@@ -39,8 +39,12 @@ def withheld_cases(release: Release) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def answers(model: ConceptModel, terms: pl.DataFrame, vocabulary: pl.DataFrame) -> pl.DataFrame:
     """The `withheld_cases`, with `answer`, `confidence` and `right`."""
-    found = _outcomes(model, terms, ConceptIndex.build(vocabulary, model.encoder)).filter(method=SUGGEST)
-    return terms.hstack(found.select("answer", "confidence", "right"))
+    found = model.suggester_of(vocabulary)(terms, Pools.of(terms))
+    earlier, answer = pl.col("earlier").list, pl.col("answer")
+    answered = terms.with_columns(answer=found["suggested_concept"], confidence=found["concept_confidence"])
+    return answered.with_columns(
+        right=pl.when(answer.is_null()).then(earlier.len() == 0).otherwise(earlier.contains(answer))
+    )
 
 
 def _outcomes(model: ConceptModel, atoms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:

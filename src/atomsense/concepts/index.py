@@ -97,7 +97,7 @@ class ConceptIndex:
                 table.save(draft / name)
             return {"sharing": built.sharing}
 
-        sharing = _cached(folder, write)["sharing"]
+        sharing = cached(folder, write)["sharing"]
         atoms, concepts = read_mapped(folder / "atoms"), read_mapped(folder / "concepts")
         keys = {name: KeyTable.open(folder / name) for name in KEYS}
         return cls(encoder, atoms, concepts, sharing, keys, VectorIndex.open(folder / "vectors"), folder)
@@ -122,7 +122,7 @@ class ConceptIndex:
         vectors = self.vectors
         if self.folder and hidden.mean() > 0.5:
             folder = self.folder.with_name(f"{self.folder.name}-{digest(sorted(numbers.tolist()), with_new)}")
-            _cached(folder, lambda draft: self.vectors.without(hidden).save(draft))
+            cached(folder, lambda draft: self.vectors.without(hidden).save(draft))
             vectors = VectorIndex.open(folder)
         return replace(self, vectors=vectors, hidden=hidden, sources=tuple(numbers.tolist()))
 
@@ -147,7 +147,7 @@ class ConceptIndex:
         return {source: number for source, number in numbers.items() if left[number]}
 
 
-def _cached(folder: Path, write: Callable[[Path], dict[str, Any] | None]) -> dict[str, Any]:
+def cached(folder: Path, write: Callable[[Path], dict[str, Any] | None]) -> dict[str, Any]:
     """The manifest of a folder in the cache, which is written first if it is missing or damaged."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):

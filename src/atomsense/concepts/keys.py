@@ -84,7 +84,7 @@ class KeyTable:
         return _find(self.keys, self.atoms, self.starts, wanted, most, hidden)
 
     def slips(self, texts: Texts) -> tuple[Places, Hashes]:
-        """The row and the key, wherever a text is a known one but for two swapped letters, or one wrong, lost or added."""
+        """Row and key wherever a text is a known one but for two swapped letters, or one wrong, lost or added."""
         return _slips(self.keys, self.starts, *as_bytes(texts))
 
 

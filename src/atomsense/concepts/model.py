@@ -36,14 +36,11 @@ class ConceptModel:
         key = release.digest, tuple(sources), always_match
         index = self._indexes.get(key) or ConceptIndex.of(release, self.encoder).within(sources, not always_match)
         self._indexes = dict(list(self._indexes.items())[1 - KEPT_OPEN :]) | {key: index}
-        return partial(in_pieces, partial(self.suggest, index=index, always_match=always_match))
+        return partial(in_pieces, partial(self._suggest, index, always_match))
 
-    def suggest(
-        self, terms: pl.DataFrame, pools: Pools, index: ConceptIndex, always_match: bool = False
-    ) -> pl.DataFrame:
-        candidates = Candidates.find(terms, pools, index)
-        probabilities = self.probabilities(terms, candidates, always_match)
-        return described(candidates, probabilities, index, always_match, self._same.ceiling)
+    def suggester_of(self, vocabulary: pl.DataFrame) -> Suggester:
+        """The same for atoms that are at hand."""
+        return partial(in_pieces, partial(self._suggest, ConceptIndex.build(vocabulary, self.encoder), False))
 
     def probabilities(self, terms: pl.DataFrame, candidates: Candidates, always_match: bool) -> NDArray[np.float64]:
         """A name that the vocabulary has means that concept, unless the term comes from a source which may say
@@ -59,3 +56,8 @@ class ConceptModel:
         ranker = self._closest if always_match else self._same
         probabilities[~ruled] = ranker.probabilities(candidates.features[~ruled])
         return np.asarray(probabilities)
+
+    def _suggest(self, index: ConceptIndex, always_match: bool, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+        candidates = Candidates.find(terms, pools, index)
+        probabilities = self.probabilities(terms, candidates, always_match)
+        return described(candidates, probabilities, index, always_match, self._same.ceiling)

@@ -33,8 +33,8 @@ def phrases(name: str) -> list[str]:
     found = [core := _VAGUE.sub("", _ASIDE.sub("", stated))]
     if len(parts := _ALTERNATIVE.split(core)) > 1:
         found = parts + _completed(parts)
-    # Only a closing aside can be another name for the whole.
-    found += [aside[1] for aside in _ASIDE.finditer(stated) if aside.end() == len(stated)]
+    # A closing aside may be another name for the whole. One word, such as "(left)" or "(finding)", seldom is.
+    found += [aside[1] for aside in _ASIDE.finditer(stated) if aside.end() == len(stated) and " " in aside[1]]
     return [phrase for phrase in dict.fromkeys(found) if phrase and phrase != whole][:MOST_PHRASES]
 
 
