@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
@@ -205,10 +206,11 @@ def test_relations_keep_their_direction(tmp_path):
     assert pl.read_parquet(tmp_path / "in-out/relations.parquet").rows() == [("C1", "PAR", "C2", "SRC1")]
 
 
-def test_the_command_reports_unlabelled_concepts_under_an_ascii_locale(tmp_path, cli):
+def test_the_command_reports_unlabelled_concepts_under_an_ascii_locale(tmp_path):
     source = laid_out(tmp_path / "in", FILES | {"MRSTY.RRF": STY.replace(b"C3|", b"C99|")})
     ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = cli("ingest", source, "--out", tmp_path / "out", env=ascii_locale)
+    command = ["atomsense", "ingest", source, "--out", tmp_path / "out"]
+    done = subprocess.run(command, env=ascii_locale, capture_output=True, text=True, check=True)
     assert "no known type in MRSTY: 1" in done.stderr
     assert "no MRHIER.RRF" in done.stderr
     assert pl.read_parquet(tmp_path / "out/atoms.parquet")["name"].to_list() == NAMES

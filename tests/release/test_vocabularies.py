@@ -5,6 +5,7 @@ import stat
 import tempfile
 from pathlib import Path
 
+import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -286,3 +287,22 @@ def test_a_truncated_table_is_named(here, size):
     Path("out/atoms.parquet").write_bytes(Path("out/atoms.parquet").read_bytes()[:size])
     with pytest.raises(InputError, match=r"atoms.parquet: is missing or damaged"):
         found.labelled()
+
+
+def test_from_an_ontology_through_a_review_to_remembered_decisions(here, cli, model_folder):
+    def suggested(release, *options):
+        return cli("suggest", "red acid", "pale moth", "--release", release, "--model", model_folder, *options).stdout
+
+    suggested("a.obo", "--out", "review.xlsx")
+    book = openpyxl.load_workbook("review.xlsx")
+    column = [cell.value for cell in book.active[1]].index("decision") + 1
+    book.active.cell(2, column).value, book.active.cell(3, column).value = "HP:2", "new"
+    book.save("review.xlsx")
+    assert "predicted" in cli("ingest", "a.obo", "review.xlsx", "--out", "out", "--model", model_folder).stderr
+    answers = list(csv.DictReader(suggested("out").splitlines(), delimiter="\t"))
+    assert [answer["suggested_concept"] for answer in answers] == ["HP:2", ""]
+    labels = rows_of(Release(Path("out")), "group", "predicted")
+    assert (labels["Blue fever"], labels["pale moth"]) == (("DISO", True), ("LIVB", True))
+    cli("validate", "out")
+    assert "no such model" in cli("ingest", "a.obo", "--out", "b", "--model", "absent", status=1).stderr
+    assert "without a type" in cli("ingest", "a.obo", "--out", "b").stderr

@@ -63,7 +63,11 @@ def train(
     if task == "senses":
         return notice(f"Saved {out}, learnt from {facts['mentions']:,} mentions in {facts['documents']:,} documents.")
     figures = dict(facts["validation"])
-    notice(f"Saved {out}, with sample {facts['sample']}. On {figures.pop('atoms'):,} withheld atoms:")
+    withheld = figures.pop("atoms")
+    scored = (
+        f"On {withheld:,} withheld atoms:" if withheld else "The release is too small to withhold atoms for a score."
+    )
+    notice(f"Saved {out}, with sample {facts['sample']}. {scored}")
     for method, scores in figures.items():
         notice(f"  {method}: accuracy {scores['accuracy']:.1%}, macro-F1 {scores['macro_f1']:.3f}")
 

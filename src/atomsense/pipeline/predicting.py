@@ -22,6 +22,8 @@ def predictor(model: str | None) -> Predict:
                 raise
             notice(str(error))
             return None
-        return pl.DataFrame(open_groups(folder).predict(terms))
+        opened = open_groups(folder)
+        notice(f"Predicting the types of {len(terms):,} names")
+        return pl.DataFrame(opened.predict(terms))
 
     return predict

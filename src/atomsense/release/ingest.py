@@ -76,8 +76,8 @@ def _summary(sources: Sequence[Path], facts: dict[str, Any]) -> str:
         "unlabelled_concepts": f"concepts with no known type in MRSTY: {facts['unlabelled_concepts']:,} "
         f"(unlabelled atoms: {facts['unlabelled_atoms']:,})",
         "predicted_concepts": f"concepts whose type is predicted, and marked so: {facts['predicted_concepts']:,}",
-        "untyped_concepts": f"concepts without a group, as no group model was at hand: {facts['untyped_concepts']:,}. "
-        "They are still found; `ingest --model` predicts their groups",
+        "untyped_concepts": f"concepts without a type or a group: {facts['untyped_concepts']:,}. "
+        "They are still found; `ingest` with a group model (--model) predicts both",
         "decided_atoms": f"terms that a curator decided: {facts['decided_atoms']:,}",
     }
     lines = [f"{' + '.join(map(str, sources))}: {facts['atoms']:,} atoms in {facts['concepts']:,} concepts"]
