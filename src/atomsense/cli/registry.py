@@ -9,10 +9,13 @@ from atomsense.errors import InputError
 from atomsense.runtime.kinds import MODEL_KINDS
 
 if TYPE_CHECKING:
-    from atomsense.pipeline.promotion.gates import Verdict
+    from atomsense.pipeline.promotion.verdict import Verdict
 
 Name = Annotated[Literal["semantic-groups", "word-senses"], Argument(help="The registered model.")]
-LISTED_TAGS = ("release", "sample", "accuracy", "calibration_error", "validation_accuracy", "verdict", "dvc_experiment")
+LISTED_TAGS = (
+    *("release", "sample", "accuracy", "calibration_error", "next_release_accuracy"),
+    *("verdict", "dvc_experiment", "test_set"),
+)
 
 
 def promote(
@@ -27,13 +30,17 @@ def promote(
     if force != bool(reason and reason.strip()):
         raise InputError("--force and --reason go together.")
     from atomsense.pipeline.promotion import champion
+    from atomsense.pipeline.report.standing import follow
 
     verdict, candidate, rival = champion.assess(name, version, settings(params).gates)
     _show(verdict)
     accepted = verdict.passed if dry_run else champion.promote(verdict, candidate, rival, reason)
+    if not dry_run:
+        follow(name, (candidate.number, verdict))
     if not accepted:
-        failed = ", ".join(gate.name for gate in verdict.gates if not gate.passed)
+        failed = ", ".join(gate.name for gate in verdict.refusals)
         print(f"{'Would be refused' if dry_run else 'Refused'}: {name} {candidate} fails on {failed}.")
+        print("\n".join(verdict.advice))
         raise Exit(1)
     forced = "" if verdict.passed else f", forced because: {reason}"
     print(f"{name} {candidate} {'would become' if dry_run else 'is now'} @champion{forced}.")
@@ -42,8 +49,10 @@ def promote(
 def rollback(name: Name = "semantic-groups") -> None:
     """Restore the previous champion."""
     from atomsense.pipeline.promotion import champion
+    from atomsense.pipeline.report.standing import follow
 
     restored, replaced = champion.rollback(name)
+    follow(name)
     print(f"{name} {restored} is @champion again, in place of {replaced}.")
 
 
@@ -72,10 +81,17 @@ def _show(verdict: "Verdict") -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from atomsense.pipeline.promotion.verdict import FAILED, NOT_MEASURED, PASSED
+
+    results = {PASSED: ("pass", "green"), FAILED: ("FAIL", "bold red"), NOT_MEASURED: (NOT_MEASURED, "yellow")}
     table, console = Table("gate", "result", "figure", "needed", box=None, pad_edge=False), Console()
     for gate in verdict.gates:
-        result = Text("pass", "green") if gate.passed else Text("FAIL", "bold red")
-        table.add_row(gate.name, result, Text(gate.figure), Text(gate.needed))
+        table.add_row(gate.name, Text(*results[gate.status]), Text(gate.figure), Text(gate.needed))
     console.width = console.width if console.is_terminal else 200
     console.print(table)
     print(verdict.compared)
+    for changes in verdict.changes:
+        print(changes)
+        for row in changes.examples:
+            before, now = (row[side] or "none" for side in ("before", "answer"))
+            print(f"  {row['shown']!r:.140}: {before} becomes {now}, which is {'right' if row['right'] else 'wrong'}")

@@ -23,7 +23,7 @@ LARGE_SHARE, LARGE_ATOMS = 0.01, 100  # a large source has both
 
 def release_suites(release: Release, previous: Release | None, limits: Limits) -> list[Suite]:
     # A type that a model predicted says nothing about the data.
-    predicted = pl.any_horizontal(False, pl.col("^predicted$"))
+    predicted = pl.col("predicted")
     group = pl.when(~predicted).then("group").alias("group")
     atoms = release.atoms().with_columns(group, typed=predicted | pl.col("group").is_not_null())
     table = atoms.select(*ATOM_COLUMNS, "typed").collect()

@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from atomsense.groups.evaluation import Slice, summarise
-from atomsense.groups.methods import Method
-from atomsense.groups.paper.calibration import KNOWN_SOURCE
+from atomsense.groups.evaluation import methods_in, summarise
+from atomsense.groups.methods import KNOWN_SOURCE
+from atomsense.groups.settings import Slice
 
 
 def headline(predictions: pl.DataFrame, slices: dict[str, Slice]) -> dict[str, dict[str, float]]:
@@ -14,7 +14,7 @@ def headline(predictions: pl.DataFrame, slices: dict[str, Slice]) -> dict[str, d
     overall = summarise(predictions.filter(view="as given"))
     harder = {name: summarise(atoms) for name, atoms in subsets(predictions, slices).items() if name != "all"}
     by_method: dict[str, Any] = {}
-    for method in Method if overall["atoms"] else ():
+    for method in methods_in(predictions) if overall["atoms"] else ():
         accuracies = {f"{name}_accuracy": part[method]["accuracy"] for name, part in harder.items()}
         by_method[method.value] = overall[method] | accuracies
     return by_method

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from atomsense.pipeline.report.words import spelt
 from atomsense.runtime.storage import staged
 
 NOTHING = "\u2013"
@@ -27,5 +28,6 @@ def environment() -> Environment:
     )
     found.filters["percent"] = lambda value, digits=1: NOTHING if value is None else f"{value:.{digits}%}"
     found.filters["decimals"] = lambda value, digits=3: NOTHING if value is None else f"{value:.{digits}f}"
+    found.filters["spelt"] = spelt
     found.filters["count"] = "{:,}".format
     return found

@@ -1,90 +1,98 @@
-"""The release report: one HTML page that needs nothing else, with the verdict first."""
+"""What the release report says about each model, and about the groups of new atoms."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 from io import StringIO
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from atomsense.groups.evaluation import Slice, is_right
-from atomsense.groups.methods import DEFAULT_METHOD
+from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
+from atomsense.groups.settings import Slice
+from atomsense.pipeline.promotion.figures import figures, weakest
+from atomsense.pipeline.promotion.record import Version
+from atomsense.pipeline.promotion.scoring import KINDS, is_right
+from atomsense.pipeline.promotion.verdict import Verdict
 from atomsense.pipeline.report import plots, tables
 from atomsense.pipeline.report.figures import headline, subsets
+from atomsense.pipeline.report.standing import standing
+from atomsense.pipeline.tracking.descriptions import PURPOSES
 
-TARGETS = (0.95, 0.98, 0.99)
-WORST, EXAMPLES, FEWEST_ATOMS = 5, 3, 10
-CONFIDENCE = pl.col(f"{DEFAULT_METHOD} confidence")
+THRESHOLDS = (0.5, 0.8, 0.9, MIN_CONFIDENCE, 0.98, 0.99)
 
 
 @dataclass(frozen=True)
-class Contents:
-    release: str
-    sample: float
-    encoders: dict[str, str]
-    verdicts: list[Any]
-    scored: dict[str, pl.DataFrame]  # predictions by pair; the page is about the last
-    slices: dict[str, Slice]
-    suggestions: list[dict[str, Any]]  # by method, for the last pair
-    studies: dict[str, pl.DataFrame]
-    senses: pl.DataFrame
-    findings: dict[str, list[dict[str, Any]]]
-    mixes: dict[str, pl.Series]  # the groups of a set of atoms
+class Judged:
+    """A version as the gates saw it."""
+
+    verdict: Verdict
+    standing: dict[str, Any]
+    purpose: str
+    tests: dict[str, dict[str, Any]]  # figures and test set, by kind of answer
+    weakest: list[dict[str, Any]]  # sources, or for senses ambiguous terms
+
+    @classmethod
+    def of(cls, version: Version, verdict: Verdict) -> "Judged":
+        answers = {kind: version.answers.filter(kind=kind) for kind in KINDS[version.name]}
+        tests = {
+            kind: figures(own) | {"on": version.facts["test_sets"][kind]} for kind, own in answers.items() if len(own)
+        }
+        now = standing(version.name, version.number, verdict.passed, verdict.advice)
+        main = answers[KINDS[version.name][0]]
+        return cls(verdict, now, PURPOSES[version.name], tests, weakest(main, "source", fewest=1))
 
 
-def render(contents: Contents) -> str:
-    pair, predictions = list(contents.scored.items())[-1]
-    atoms = predictions.filter(view="as given")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["percent"] = lambda value, digits=1: "\u2013" if value is None else f"{value:.{digits}%}"
-    environment.filters["count"] = "{:,}".format
-    page = environment.from_string((files("atomsense.pipeline.report") / "release.html").read_text("utf-8"))
-    return page.render(
-        **vars(contents),
-        pair=pair,
-        atoms=len(atoms),
-        default=DEFAULT_METHOD.value,
-        methods={label: headline(rows, contents.slices) for label, rows in reversed(contents.scored.items())},
-        answers={
-            label: tables.by_answer(rows).rows_by_key("answer", named=True, unique=True)
-            for label, rows in subsets(predictions, contents.slices).items()
-        },
-        steps=tables.by_step(atoms).to_dicts(),
-        curves=[_svg(plots.delta_curve(atoms, pair)), _svg(plots.reliability(atoms, pair))],
-        acceptance=[acceptance(atoms, target) for target in TARGETS],
-        worst={column: worst(atoms, column) for column in ("group", "source")},
-        sense_rows=contents.senses.to_dicts(),
-        shares={name: dict(groups.value_counts(normalize=True).rows()) for name, groups in contents.mixes.items()},
-    )
+def group_results(scored: dict[str, pl.DataFrame], slices: dict[str, Slice], new_atoms: int | None) -> dict[str, Any]:
+    """`scored` has the predictions of each pair, and `new_atoms` counts those that the last pair's were drawn from."""
+    pair, predictions = list(scored.items())[-1]
+    atoms, newest_first = predictions.filter(view="as given"), dict(reversed(scored.items()))
+    answers = _as_answers(atoms)
+    baselines = (plots.step_bars, plots.delta_curve) if tables.has_baselines(atoms) else ()
+    return {
+        "pair": pair,
+        "tested": len(atoms),
+        "new_atoms": new_atoms,
+        "accuracy": answers["right"].mean(),
+        "methods": {label: headline(rows, slices) for label, rows in newest_first.items()},
+        "types": {label: _by_answer(rows.filter(view="as given"))["type"] for label, rows in newest_first.items()},
+        "answers": {label: _by_answer(rows) for label, rows in subsets(predictions, slices).items()},
+        "acceptance": [acceptance(answers, threshold, new_atoms or len(atoms)) for threshold in THRESHOLDS],
+        "weakest": {column: weakest(answers, column) for column in ("source", "group")},
+        "reliability": _svg(plots.reliability(atoms, pair)),
+        "baselines": [_svg(plot(atoms, pair)) for plot in baselines],
+    }
 
 
-def acceptance(atoms: pl.DataFrame, target: float) -> dict[str, Any]:
-    """The most atoms that some threshold accepts at the target accuracy, and what `target` as a threshold gives."""
-    levels = atoms.group_by(threshold=CONFIDENCE).agg(atoms=pl.len(), right=is_right(DEFAULT_METHOD).sum())
-    accepted = levels.sort("threshold", descending=True).with_columns(pl.col("atoms", "right").cum_sum())
-    accepted = accepted.with_columns(accuracy=pl.col("right") / pl.col("atoms"), share=pl.col("atoms") / len(atoms))
-    best, plain = (accepted.filter(pl.col(column) >= target).tail(1).to_dicts() for column in ("accuracy", "threshold"))
-    return {"target": target, "best": best[0] if best else None, "plain": plain[0] if plain else None}
+def acceptance(answers: pl.DataFrame, threshold: float, population: int) -> dict[str, Any]:
+    """What a threshold would accept of the `population` that the answers are a uniform sample of."""
+    right, scale = answers.filter(pl.col("confidence") >= threshold)["right"], population / len(answers)
+    return {
+        "threshold": threshold,
+        "is_default": threshold == MIN_CONFIDENCE,
+        "share": len(right) / len(answers),
+        "accuracy": right.mean(),
+        "accepted": _about(len(right), scale),
+        "wrong": _about(int((~right).sum()), scale),
+        "left": _about(len(answers) - len(right), scale),
+    }
 
 
-def worst(atoms: pl.DataFrame, column: str) -> list[dict[str, Any]]:
-    """The least accurate groups or sources, each with its most confident errors, one for each concept."""
-    right = is_right(DEFAULT_METHOD)
-    example = pl.struct("name", truth="group", predicted=DEFAULT_METHOD.value).filter(
-        ~right, pl.struct("concept", right).is_first_distinct()
-    )
-    ranked = atoms.sort(CONFIDENCE, "aui", descending=True).group_by(label=column)
-    scores = ranked.agg(atoms=pl.len(), accuracy=right.mean(), examples=example.head(EXAMPLES))
-    return (
-        scores.filter(pl.col("atoms") >= FEWEST_ATOMS, pl.col("accuracy") < 1)
-        .sort("accuracy", "label")
-        .head(WORST)
-        .to_dicts()
-    )
+def _about(counted: int, scale: float) -> int:
+    """An estimate from a sample gets three digits."""
+    return counted if scale == 1 else round(float(f"{counted * scale:.3g}"))
+
+
+def _as_answers(atoms: pl.DataFrame) -> pl.DataFrame:
+    """The default method's predictions, in the columns of `promotion.scoring`."""
+    given = {"answer": DEFAULT_METHOD.value, "confidence": f"{DEFAULT_METHOD} confidence"}
+    rows = atoms.select("concept", "source", "group", case="aui", shown="name", truth=pl.concat_list("group"), **given)
+    return rows.with_columns(right=is_right())
+
+
+def _by_answer(atoms: pl.DataFrame) -> dict[str, Any]:
+    return tables.by_answer(atoms).rows_by_key("answer", named=True, unique=True)
 
 
 def _svg(figure: Figure) -> Markup:

@@ -7,16 +7,18 @@ from pathlib import Path
 import polars as pl
 
 from atomsense.formats.results import write_results
-from atomsense.groups.evaluation import Slice, is_right, summarise
+from atomsense.groups.evaluation import is_right, methods_in, summarise
 from atomsense.groups.methods import Method
 from atomsense.groups.paper.calibration import delta_bin
 from atomsense.groups.paper.waterfall import STEP_NAMES
+from atomsense.groups.settings import Slice
 from atomsense.learning.metrics import calibration_error, mcnemar, per_class
 from atomsense.pipeline.report.figures import subsets
 
 MICRO_AVERAGE = "micro-average"
 PAPER_DELTA_WIDTH, PAPER_LAST_DELTA = 2, 16
 SURE = 0.98
+ANSWERS = (Method.ATOM_HYBRID.value, "pooled hybrid", Method.FUSED.value, "unpooled", "type")
 
 
 def by_step(atoms: pl.DataFrame) -> pl.DataFrame:
@@ -56,7 +58,7 @@ def contingency(atoms: pl.DataFrame) -> pl.DataFrame:
 def by_method(atoms: pl.DataFrame) -> pl.DataFrame:
     """Table 4, with macro-F1 and calibration error."""
     figures = summarise(atoms)
-    return pl.DataFrame([{"method": method.value, "atoms": len(atoms), **figures[method]} for method in Method])
+    return pl.DataFrame([{"method": name.value, "atoms": len(atoms), **figures[name]} for name in methods_in(atoms)])
 
 
 def significance(atoms: pl.DataFrame) -> pl.DataFrame:
@@ -70,20 +72,22 @@ def significance(atoms: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_group(atoms: pl.DataFrame) -> pl.DataFrame:
-    scores = (per_class(atoms["group"], atoms[method]).with_columns(method=pl.lit(method.value)) for method in Method)
+    scores = (
+        per_class(atoms["group"], atoms[name]).with_columns(method=pl.lit(name.value)) for name in methods_in(atoms)
+    )
     table = pl.concat(scores).sort("label", maintain_order=True)
     return table.select(pl.col("label").alias("group"), "method", pl.exclude("label", "method"))
 
 
 def by_source(atoms: pl.DataFrame) -> pl.DataFrame:
-    accuracies = (is_right(method).mean() for method in Method)
+    accuracies = (is_right(method).mean() for method in methods_in(atoms))
     return atoms.group_by("source").agg(pl.len().alias("atoms"), *accuracies).sort("source")
 
 
 def by_answer(atoms: pl.DataFrame) -> pl.DataFrame:
     """The fused model with and without synonyms, and its types, beside the paper's best method."""
     rows = []
-    for answer in (Method.ATOM_HYBRID.value, Method.FUSED.value, "unpooled", "type"):
+    for answer in (answer for answer in ANSWERS if answer in atoms.columns):
         right = atoms.select(pl.col("type right") if answer == "type" else is_right(answer)).to_series()
         confidence = atoms[f"{answer} confidence"]
         figures = {
@@ -96,22 +100,24 @@ def by_answer(atoms: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, schema_overrides={"sure_accuracy": pl.Float64})
 
 
-TABLES: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+def has_baselines(predictions: pl.DataFrame) -> bool:
+    return Method.WATERFALL in predictions.columns
+
+
+Tables = dict[str, Callable[[pl.DataFrame], pl.DataFrame]]
+BASELINE_TABLES: Tables = {
     "table1_waterfall_steps": by_step,
     "table2_network_by_delta": by_delta_range,
     "table3_contingency": contingency,
-    "table4_methods": by_method,
     "mcnemar": significance,
-    "by_answer": by_answer,
-    "by_group": by_group,
-    "by_source": by_source,
 }
+TABLES: Tables = {"table4_methods": by_method, "by_answer": by_answer, "by_group": by_group, "by_source": by_source}
 
 
 def write_tables(pairs: dict[str, pl.DataFrame], slices: dict[str, Slice], folder: Path) -> None:
     """A CSV file for each table, with rows for each pair of releases and each set of atoms."""
     scored = [(pair, *subset) for pair, rows in pairs.items() for subset in subsets(rows, slices).items()]
-    for name, build in TABLES.items():
+    for name, build in (TABLES | (BASELINE_TABLES if all(map(has_baselines, pairs.values())) else {})).items():
         parts = (
             build(atoms).select(pl.lit(pair).alias("pair"), pl.lit(subset).alias("scored"), pl.all())
             for pair, subset, atoms in scored

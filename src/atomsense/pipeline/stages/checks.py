@@ -29,7 +29,7 @@ TITLES = {
 def validate(project: Project, name: str) -> None:
     from atomsense.pipeline.checks.suites import release_suites
 
-    release = project.study.release(name)
+    release = project.release(name)
     check("releases", name, release.digest, release_suites(release, project.predecessor(name), project.params.quality))
 
 

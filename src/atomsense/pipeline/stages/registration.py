@@ -1,58 +1,110 @@
-"""Register a model once, and leave a receipt by which later stages find it."""
+"""Register each model once, and leave a receipt by which later stages find it."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from atomsense import __version__
 from atomsense.errors import InputError
-from atomsense.groups.methods import DEFAULT_METHOD
-from atomsense.pipeline.promotion.dossier import FOLDER, Dossier
+from atomsense.params import NO_RELEASE
+from atomsense.pipeline.checks.findings import Finding
+from atomsense.pipeline.promotion.figures import figures
+from atomsense.pipeline.promotion.record import TAG, Record
+from atomsense.pipeline.promotion.scoring import KINDS
+from atomsense.pipeline.stages.checks import read_findings
+from atomsense.pipeline.stages.plan import code_digest
+from atomsense.pipeline.stages.project import REGISTERED, REPORTS, Project, leave_empty
+from atomsense.pipeline.stages.records import group_record, sense_record
 from atomsense.pipeline.tracking import registry
-from atomsense.pipeline.tracking.packaging import log_model
-from atomsense.pipeline.tracking.runs import tracked
+from atomsense.pipeline.tracking.packaging import FLAVOURS, PACKAGE, log_model
+from atomsense.pipeline.tracking.runs import Run, tracked
 from atomsense.pipeline.tracking.store import lock
-from atomsense.runtime.kinds import MODEL_KINDS
+from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import assemble, digest, scratch_beside, write_json
+from atomsense.runtime.storage import MANIFEST, digest, file_digest, read_json, scratch_beside, write_json
+
+SENSES_RECEIPT, ALIASES = REGISTERED / "senses.json", REPORTS / "aliases.json"
+PACKING_CODE = ("tracking/packaging.py", "promotion/scoring.py", "promotion/record.py", "stages/records.py")
+FACTS = ("release", "sample", "seed", "encoders", "encoder", "corpus", "documents", "calibrated_on", "hashes")
 
 
-def register_model(
+def register(project: Project) -> None:
+    leave_empty(receipt_of(NO_RELEASE), SENSES_RECEIPT, *map(receipt_of, project.names))
+    newest = []
+    for name in project.names if project.params.groups.enabled else ():
+        checks = read_findings("releases", name) + read_findings("embeddings", name)
+        record = partial(group_record, project, name)
+        newest = [_register(GROUPS_MODEL, project.model(name), checks, record, receipt_of(name))]
+    if project.params.senses.enabled:
+        from atomsense.pipeline.stages.senses import BENCHMARKS, MENTION_CASES, MODEL
+
+        checks = read_findings("releases", project.newest) + read_findings("senses", "benchmarks")
+        record = partial(sense_record, MODEL, BENCHMARKS, MENTION_CASES)
+        newest.append(_register(SENSES_MODEL, MODEL, checks, record, SENSES_RECEIPT, BENCHMARKS, MENTION_CASES))
+    for version in newest:
+        registry.nominate(version)
+    # The report depends on this file, and so is written again after a promotion.
+    write_json(ALIASES, {model: registry.aliases(model) for model in MODEL_KINDS})
+    registry.remember_all()
+
+
+def receipt_of(release: str) -> Path:
+    return REGISTERED / f"{release}.json"
+
+
+def registered(model: str, receipt: Path) -> registry.ModelVersion:
+    facts = read_json(receipt)
+    if version := registry.find(model, facts["content"]):
+        return version
+    raise InputError(f"The {model} model of {facts['release']} is not in the registry. Run `dvc repro`.")
+
+
+def record_figures(version: registry.ModelVersion, run: Run, test_set: str, found: dict[str, Any]) -> None:
+    """Show a test's `accuracy` and `calibration_error` on the version's pages, with a link to the run."""
+    registry.add_figures(version, run, test_set, {key: found[key] for key in ("accuracy", "calibration_error")})
+
+
+def as_params(facts: dict[str, Any]) -> dict[str, Any]:
+    """A model's facts and settings, for a run."""
+    return {key: facts[key] for key in FACTS if key in facts} | dict(facts["settings"])
+
+
+def _register(
     model: str,
-    parts: dict[str, Path],
-    facts: dict[str, Any],
-    params: dict[str, Any],
-    dossier: Callable[[], Dossier],
+    folder: Path,
+    checks: list[Finding],
+    record: Callable[[list[Finding]], Record],
     receipt: Path,
+    *cases: Path,
 ) -> registry.ModelVersion:
-    content, release = digest(facts, __version__), facts["release"]
+    """A version is its weights, the code that answers with them, and what it is judged on."""
+    manifest = read_json(folder / MANIFEST)
+    facts = {key: manifest[key] for key in (*FACTS, "settings") if key in manifest}
+    judged_on = [(finding.description, finding.status) for finding in checks], list(map(file_digest, cases))
+    packing = [file_digest(PACKAGE / "pipeline" / file) for file in PACKING_CODE]
+    content = digest(manifest["digest"], code_digest(f"pipeline.tracking.{FLAVOURS[model][0]}"), packing, judged_on)
     with lock("registry"):
-        version = registry.find(model, content)
-        if version is None:
-            with (
-                tracked(f"{model}-training", f"model {release}", params) as run,
-                scratch_beside(Path("models", model).resolve()) as scratch,
-            ):
-                folder, papers = scratch / "model", scratch / FOLDER
-                assemble(MODEL_KINDS[model], parts, facts, folder)
-                dossier().save(folder, papers)
-                run.files(papers, FOLDER)
-                run.metrics({"validation": facts.get("validation", {})})
-                tags = {"release": release, "sample": facts["sample"], FOLDER: f"runs:/{run.id}/{FOLDER}"}
-                tags["validation_accuracy"] = facts.get("validation", {}).get(DEFAULT_METHOD, {}).get("accuracy")
-                version = registry.add(model, content, log_model(model, folder, release), run, tags)
-            notice(f"Registered the model of {release} as {model} version {version.version}")
+        version = registry.find(model, content) or _add(model, content, folder, facts, record(checks))
     # No version number is kept, since another registry numbers the same model differently.
     write_json(receipt, {"content": content} | facts)
     return version
 
 
-def registered_version(model: str, receipt: dict[str, Any]) -> registry.ModelVersion:
-    if version := registry.find(model, receipt["content"]):
-        return version
-    raise InputError(f"The {model} model of {receipt['release']} is not in the registry. Run `dvc repro`.")
-
-
-def record_figures(version: registry.ModelVersion, figures: dict[str, Any]) -> None:
-    """What `atomsense models` lists."""
-    registry.tag(version, {key: figures[key] for key in ("accuracy", "calibration_error")})
+def _add(model: str, content: str, folder: Path, facts: dict[str, Any], record: Record) -> registry.ModelVersion:
+    release = facts["release"]
+    with tracked(f"{model}-training", f"model {release}", as_params(facts)) as run:
+        with scratch_beside(Path("models", model).resolve()) as scratch:
+            answers = record.save(folder, scratch)
+            run.files(scratch, TAG)
+        found = {kind: figures(own) for kind in KINDS[model] if len(own := answers.filter(kind=kind))}
+        test_sets = {kind: f"{found[kind]['cases']:,} {record.test_sets[kind]}" for kind in found}
+        tags = {"release": release, "sample": facts.get("sample"), TAG: f"runs:/{run.id}/{TAG}"}
+        if (main := KINDS[model][0]) in found:
+            tags |= {key: round(found[main][key], 5) for key in ("accuracy", "calibration_error")}
+            tags["test_set"] = test_sets[main]
+        uri = log_model(model, folder, release)
+        version = registry.add(model, content, uri, run, tags)
+        for kind, own in found.items():
+            registry.add_figures(version, run, test_sets[kind], own, kind)
+    notice(f"Registered the model of {release} as {model} version {version.version}")
+    return version

@@ -1,54 +1,94 @@
-"""The page that a lead decides from."""
+"""The tables, plots and metrics of the whole run, and the page that a lead decides from."""
+
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from atomsense.learning.splits import new_atoms
+from atomsense.pipeline.checks.data_docs import write_index
 from atomsense.pipeline.promotion.champion import assess
-from atomsense.pipeline.report.release import Contents, render
-from atomsense.pipeline.stages import results, senses
-from atomsense.pipeline.stages.project import PAIRS, REGISTERED, REPORTS, STUDIES, SUGGESTIONS, Project, findings_of
-from atomsense.pipeline.stages.registration import registered_version
-from atomsense.pipeline.tracking.runs import REPORTING, tracked
+from atomsense.pipeline.report import pages
+from atomsense.pipeline.report.plots import write_empty_plots
+from atomsense.pipeline.report.release import Judged, group_results
+from atomsense.pipeline.report.standing import PAGE
+from atomsense.pipeline.stages.checks import INDEX, all_checked
+from atomsense.pipeline.stages.project import REPORTS, STUDIES, SUGGESTIONS, Project
+from atomsense.pipeline.stages.registration import SENSES_RECEIPT, receipt_of, registered
+from atomsense.pipeline.stages.results import summarise
+from atomsense.pipeline.tracking import registry
+from atomsense.pipeline.tracking.runs import REPORTING, provenance, tracked
 from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
-from atomsense.runtime.storage import read_json, staged
-
-PAGE = REPORTS / "release.html"
 
 
-def release_report(project: Project) -> None:
-    study, name = project.study, project.study.newest
-    receipts = {GROUPS_MODEL: read_json(REGISTERED / f"{name}.json"), SENSES_MODEL: read_json(senses.RECEIPT)}
-    numbers = {model: int(registered_version(model, receipt).version) for model, receipt in receipts.items()}
-    verdicts = [assess(model, number, project.params.gates)[0] for model, number in numbers.items()]
-
-    files = {
-        f"{label} {release}": findings_of(subject, release)
-        for release in study.releases
-        for subject, label in (("releases", "release"), ("embeddings", "embeddings of"))
-    }
-    files |= {f"predictions on {release}": PAIRS / release / "checks.json" for release in study.releases}
-    files["graph and benchmarks"] = findings_of("senses", "benchmarks")
-    mixes = {release: study.release(release).atoms() for release in list(study.releases)[-2:]}
-    if earlier := project.predecessor(name):
-        mixes[f"new in {name}"] = study.release(name).new_since(earlier)
-    methods = pl.read_csv(senses.RESULTS / "tables/by_method.csv", raise_if_empty=False)
-    suggested = [SUGGESTIONS / release / "methods.csv" for release in study.releases]
-    contents = Contents(
+def report(project: Project) -> None:
+    params, name, release = project.params, project.newest, project.release(project.newest)
+    for folder in ("tables", "metrics"):
+        (REPORTS / folder).mkdir(parents=True, exist_ok=True)
+    write_empty_plots(REPORTS / "plots")
+    scored = summarise(project) if params.groups.enabled else {}
+    receipts = {GROUPS_MODEL: receipt_of(name)} if params.groups.enabled else {}
+    receipts |= {SENSES_MODEL: SENSES_RECEIPT} if params.senses.enabled else {}
+    judged = {model: _judged(project, model, receipt) for model, receipt in receipts.items()}
+    checked = all_checked(project.names, params.senses.enabled)
+    write_index(checked, INDEX)
+    pages.write(
+        Path(PAGE),
+        "release.html",
+        **provenance(),
         release=name,
-        sample=project.params.sample,
-        encoders=receipts[GROUPS_MODEL]["encoders"],
-        verdicts=verdicts,
-        scored=results.pair_predictions(study) or results.validation_predictions(study),
-        slices=project.params.slices,
-        suggestions=next((pl.read_csv(file).to_dicts() for file in reversed(suggested) if file.exists()), []),
-        studies={asked: pl.read_csv(STUDIES / asked / "figures.csv") for asked in project.params.studies},
-        senses=methods.filter(part="reporting").sort("benchmark", -pl.col("accuracy"), "method")
-        if len(methods)
-        else methods,
-        findings={label: read_json(file) for label, file in files.items() if file.exists()},
-        mixes={label: atoms.select("group").drop_nulls().collect().to_series() for label, atoms in mixes.items()},
+        params=params,
+        rule_made_labels=release.manifest.get("rule_made_labels", False),
+        source_names=dict(release.atoms().select("source", "source_name").unique("source").collect().rows()),
+        judged=judged,
+        groups=group_results(scored, params.slices, _population(project, list(scored)[-1])) if scored else None,
+        suggestions=[row for pair in reversed(project.names) for row in _rows(SUGGESTIONS / pair / "methods.csv")],
+        senses=_sense_methods() if params.senses.enabled else [],
+        concept_names=_concept_names(project, judged),
+        studies={asked: _rows(STUDIES / asked / "figures.csv") for asked in params.studies},
+        mixes=_mixes(project),
+        checked=checked,
     )
-    with staged(PAGE) as draft:
-        draft.write_text(render(contents), "utf-8")
-    with tracked(REPORTING, f"report {name}", {"release": name, "versions": numbers}) as run:
-        run.metrics({"ready": {verdict.model: verdict.passed for verdict in verdicts}})
-        run.file(PAGE)
+    versions = {model: found.standing["number"] for model, found in judged.items()}
+    with tracked(REPORTING, f"report {name}", {"release": name, "versions": versions}) as run:
+        run.metrics({"ready": {model: found.verdict.passed for model, found in judged.items()}})
+        run.file(Path(PAGE))
+    registry.remember_all()
+
+
+def _judged(project: Project, model: str, receipt: Path) -> Judged:
+    verdict, version, _ = assess(model, int(registered(model, receipt).version), project.params.gates)
+    return Judged.of(version, verdict)
+
+
+def _population(project: Project, pair: str) -> int | None:
+    """The number of new atoms that a pair's were sampled from. Validation atoms come from no pair."""
+    previous, _, name = pair.partition(" -> ")
+    return len(new_atoms(project.release(name), project.release(previous))) if name else None
+
+
+def _rows(table: Path) -> list[dict[str, Any]]:
+    return pl.read_csv(table, raise_if_empty=False).to_dicts() if table.exists() else []
+
+
+def _sense_methods() -> list[dict[str, Any]]:
+    rows = (row for row in _rows(REPORTS / "senses/tables/by_method.csv") if row["part"] == "reporting")
+    return sorted(rows, key=lambda row: (row["benchmark"], -row["accuracy"], row["method"]))
+
+
+def _concept_names(project: Project, judged: dict[str, Judged]) -> dict[str, str]:
+    """For the concepts in the page's examples."""
+    examples = [row for found in judged.values() for part in found.weakest for row in part["examples"]]
+    wanted = [concept for row in examples for concept in (row["answer"], *row["truth"]) if concept]
+    atoms = project.release(project.newest).atoms().filter(pl.col("concept").is_in(wanted))
+    return dict(atoms.sort("preferred", "aui").select("concept", "name").collect().rows())
+
+
+def _mixes(project: Project) -> dict[str, dict[str, float]]:
+    """The share of each group in the last two releases, and in what the newest added."""
+    if (earlier := project.predecessor(project.newest)) is None:
+        return {}
+    sets = {name: project.release(name).atoms() for name in project.names[-2:]}
+    sets[f"new in {project.newest}"] = project.release(project.newest).new_since(earlier)
+    groups = {label: atoms.select("group").drop_nulls().collect().to_series() for label, atoms in sets.items()}
+    return {label: dict(own.value_counts(normalize=True).rows()) for label, own in groups.items() if len(own)}

@@ -6,67 +6,62 @@ from pathlib import Path
 import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
-from mlflow.types.schema import AnyType
 
-from atomsense.formats.headers import FIELDS
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
 from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
+from atomsense.runtime.storage import scratch_beside
+from atomsense.senses.assertions import FLAGS
 from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
 PACKAGE = Path(__file__).parents[2]
-SERVING_NEEDS = (
-    "mlflow torch transformers safetensors numpy scipy polars pandas pyarrow "
-    "faiss-cpu numba rich filelock platformdirs beautifulsoup4"
-)
+SERVING_NEEDS = "mlflow numba numpy pandas platformdirs polars pyarrow rapidfuzz rich safetensors scipy tokenizers"
+
+
+def _columns(required: bool = True, **types: str) -> list[ColSpec]:
+    return [ColSpec(kind, name, required=required) for kind, names in types.items() for name in names.split()]
+
+
+# The signatures declare no inputs. MLflow would drop a column such as `SAB` in silence, and check each cell in Python.
 GROUP_SIGNATURE = ModelSignature(
-    # A typed column would be rejected when it is wholly empty, or holds codes that pandas took for numbers.
-    Schema([ColSpec("string", "name"), *(ColSpec(AnyType(), field, required=False) for field in FIELDS[1:])]),
-    Schema(
-        [
-            ColSpec("string", "predicted_group"),
-            ColSpec("double", "confidence"),
-            ColSpec("string", "predicted_type"),
-            ColSpec("double", "type_confidence"),
-            ColSpec("boolean", "needs_review"),
-            ColSpec("string", "evidence"),
-        ]
+    outputs=Schema(
+        _columns(
+            string="predicted_group predicted_type evidence",
+            double="confidence type_confidence",
+            boolean="needs_review",
+        )
     ),
-    ParamSchema(
+    params=ParamSchema(
         [ParamSpec("method", "string", DEFAULT_METHOD.value), ParamSpec("min_confidence", "double", MIN_CONFIDENCE)]
     ),
 )
-# Rows with a span are disambiguated, and texts without one are annotated.
 SENSE_SIGNATURE = ModelSignature(
-    Schema(
-        [
-            ColSpec("string", "text"),
-            *(ColSpec(AnyType(), name, required=False) for name in ("start", "end", "candidates", "id")),
-        ]
+    outputs=Schema(
+        _columns(string="concept", double="confidence", boolean=" ".join(FLAGS))
+        + _columns(required=False, string="evidence document text name group code", long="start end")
     ),
-    Schema(
-        [
-            ColSpec("string", "concept"),
-            ColSpec("double", "confidence"),
-            *(ColSpec("string", name, required=False) for name in ("evidence", "document", "text", "name", "group")),
-            *(ColSpec("long", name, required=False) for name in ("start", "end")),
-        ]
-    ),
-    ParamSchema(
+    params=ParamSchema(
         [
             ParamSpec("method", "string", DEFAULT_SENSE_METHOD.value),
             *(ParamSpec(name, "string", "") for name in ("groups", "sources", "types")),
+            ParamSpec("nested", "boolean", False),
         ]
     ),
 )
-FLAVOURS = {GROUPS_MODEL: ("served_groups.py", GROUP_SIGNATURE), SENSES_MODEL: ("served_senses.py", SENSE_SIGNATURE)}
+FLAVOURS = {GROUPS_MODEL: ("served_groups", GROUP_SIGNATURE), SENSES_MODEL: ("served_senses", SENSE_SIGNATURE)}
 
 
 def log_model(model: str, folder: Path, name: str) -> str:
-    """Log a folder called `model` to the current run, and return its URI."""
+    """Log a model's folder to the current run, and return its URI."""
+    with scratch_beside(folder.parent / "logging") as scratch:
+        (link := scratch / "model").symlink_to(folder.resolve())  # MLflow keeps the folder's name
+        return _log(model, link, name)
+
+
+def _log(model: str, folder: Path, name: str) -> str:
     source, signature = FLAVOURS[model]
     logged = mlflow.pyfunc.log_model(
         name=name,
-        python_model=str(PACKAGE / "pipeline/tracking" / source),
+        python_model=str(PACKAGE / f"pipeline/tracking/{source}.py"),
         artifacts={"model": str(folder)},
         code_paths=[str(PACKAGE)],
         signature=signature,

@@ -1,5 +1,6 @@
 """Registered versions, found by the hash of their content so that none is registered twice."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,12 +8,14 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from atomsense.errors import InputError
-from atomsense.pipeline.tracking.artifacts import folder_of
+from atomsense.pipeline.tracking import descriptions
+from atomsense.pipeline.tracking.artifacts import folder_of, share
 from atomsense.pipeline.tracking.places import CHALLENGER, Listing, remember, state
 from atomsense.pipeline.tracking.runs import Run, dvc_experiment
 from atomsense.pipeline.tracking.store import connect
 from atomsense.runtime.kinds import MODEL_KINDS
 from atomsense.runtime.progress import notice
+from atomsense.runtime.storage import digest
 
 
 def find(name: str, content: str) -> ModelVersion | None:
@@ -22,12 +25,36 @@ def find(name: str, content: str) -> ModelVersion | None:
 
 def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) -> ModelVersion:
     """Register a logged model. The version and its tags appear in one step, after its files."""
-    client = connect()
-    if not client.search_registered_models(f"name = '{name}'"):
-        client.create_registered_model(name)
+    client, model_id = connect(), uri.removeprefix("models:/")
+    (known,) = client.search_registered_models(f"name = '{name}'") or [client.create_registered_model(name)]
+    if not known.description:
+        client.update_registered_model(name, descriptions.of_model(name))
+    others = [folder_of(other) for model in MODEL_KINDS for other in versions(model)]
     tags = {**tags, "content": content, "dvc_experiment": dvc_experiment()}
     texts = {key: str(value) for key, value in tags.items() if value is not None}
-    return client.create_model_version(name, uri, run.id, texts, model_id=uri.removeprefix("models:/"))
+    added = client.create_model_version(name, uri, run.id, texts, model_id=model_id)
+    client.update_model_version(name, added.version, descriptions.of_version(name, texts["release"], uri_of(added)))
+    # Without this tag, which only `mlflow.register_model` sets, the UI calls the logged model "Not registered".
+    link = json.dumps([{"name": name, "version": added.version}])
+    client.set_logged_model_tags(model_id, {"mlflow.modelVersions": link})
+    share(folder_of(added), others)
+    return added
+
+
+def add_figures(tested: ModelVersion, run: Run, test_set: str, found: Mapping[str, Any], kind: str = "") -> None:
+    """Log a test's figures for the version, and put them in its description in place of that test's earlier ones."""
+    client, what = connect(), f"{kind.capitalize()}, on {test_set}" if kind else f"On {test_set}"
+    on_test_set = {"dataset_name": test_set, "dataset_digest": digest(test_set)}
+    for figure in ("accuracy", "calibration_error"):
+        if found[figure] is not None:
+            key = f"{figure}/{kind}" if kind else f"tested/{figure}"
+            client.log_metric(
+                run.id, key, found[figure], model_id=tested.source.removeprefix("models:/"), **on_test_set
+            )
+    link = f"#/experiments/{client.get_run(run.id).info.experiment_id}/runs/{run.id}"
+    lines = (version(tested.name, tested.version).description or "").split("\n")
+    lines = [line for line in lines if not line.startswith(f"- {what}:")] + [descriptions.figures(what, found, link)]
+    client.update_model_version(tested.name, tested.version, "\n".join(lines))
 
 
 def uri_of(version: ModelVersion) -> str:
@@ -78,13 +105,3 @@ def listing(name: str) -> Listing:
 def remember_all() -> None:
     for name in MODEL_KINDS:
         listing(name)
-
-
-def default_uri(name: str) -> str:
-    return f"models:/{name}@{'champion' if 'champion' in aliases(name) else CHALLENGER}"
-
-
-def fetch(uri: str) -> Any:
-    from atomsense.pipeline.tracking import artifacts
-
-    return artifacts.fetch(uri)

@@ -33,6 +33,9 @@ class Run:
     def metrics(self, values: Mapping[str, Any], step: int = 0) -> None:
         mlflow.log_metrics({key: float(value) for key, value in flat(values, "/").items()}, step, run_id=self.id)
 
+    def params(self, values: Mapping[str, Any]) -> None:
+        mlflow.log_params(flat(values, "."), run_id=self.id)
+
     def tag(self, **tags: Any) -> None:
         for key, value in tags.items():
             connect().set_tag(self.id, key, value)
@@ -54,7 +57,7 @@ class Run:
 def tracked(experiment: str, name: str, params: Mapping[str, Any]) -> Iterator[Run]:
     """A run, nested in the current one if there is one."""
     client, place, trial = connect(), experiment_id(experiment), dvc_experiment()
-    name = f"{name} [{trial}]" if trial else name
+    name = f"[{trial}] {name}" if trial else name  # first, since the UI cuts long names off
     # DVC runs a stage once at a time, so a namesake that is still running was killed.
     for killed in client.search_runs([place], "attributes.status = 'RUNNING'"):
         if killed.info.run_name == name:

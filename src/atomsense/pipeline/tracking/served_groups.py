@@ -3,19 +3,19 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import polars as pl
 from mlflow.models import set_model
-from mlflow.pyfunc import PythonModel
 
 from atomsense.groups.model import GroupModel
+from atomsense.pipeline.tracking.serving import Served
 
 
-class ServedGroups(PythonModel):
+class ServedGroups(Served):
     def load_context(self, context: Any) -> None:
         self.model = GroupModel(Path(context.artifacts["model"]))
 
-    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
-        return self.model.predict(model_input, **(params or {})).iloc[:, model_input.shape[1] :]
+    def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> Any:
+        return self.model.predict(rows, **params)[:, rows.width :]
 
 
 set_model(ServedGroups())

@@ -3,21 +3,23 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import polars as pl
 from mlflow.models import set_model
-from mlflow.pyfunc import PythonModel
 
+from atomsense.formats.headers import spelling
+from atomsense.pipeline.tracking.serving import Served
 from atomsense.senses.model import SenseModel
 
 
-class ServedSenses(PythonModel):
+class ServedSenses(Served):
     def load_context(self, context: Any) -> None:
         self.model = SenseModel(Path(context.artifacts["model"]))
 
-    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
-        if "start" not in model_input:
-            return self.model.annotate(model_input, params["groups"], params["sources"], params["types"])
-        return self.model.disambiguate(model_input, params["method"]).iloc[:, model_input.shape[1] :]
+    def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> Any:
+        """Rows with a span are disambiguated, and texts without one are annotated."""
+        if "start" in map(spelling, rows.columns):
+            return self.model.disambiguate(rows, params["method"])[:, rows.width :]
+        return self.model.annotate(rows, **{key: value for key, value in params.items() if key != "method"})
 
 
 set_model(ServedSenses())

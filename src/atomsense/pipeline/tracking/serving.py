@@ -1,0 +1,60 @@
+"""What both served models do with a request and its answer."""
+
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from mlflow.exceptions import MlflowException
+from mlflow.pyfunc import PythonModel
+
+from atomsense.errors import InputError
+
+
+class Served(PythonModel):
+    def __init__(self) -> None:
+        self._turn = Lock()  # the server asks from many threads, which only slow each other down
+
+    def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> pl.DataFrame:
+        raise NotImplementedError
+
+    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+        try:
+            with self._turn:
+                return _with_nulls(self.answer(_as_given(model_input), params))
+        except InputError as error:  # the server hides the message of any other kind of error
+            raise MlflowException.invalid_parameter_value(str(error)) from error
+
+
+def _as_given(request: Any) -> pl.DataFrame:
+    """A frame, a list of rows, or a dict of columns or of one row's values."""
+    try:
+        one_row = isinstance(request, dict) and any(isinstance(v, str) or np.shape(v) == () for v in request.values())
+        frame = pd.DataFrame([request] if one_row else request)
+        cells = frame.to_numpy(object).T.tolist()
+        columns = zip(map(str, frame.columns), cells, strict=True)
+        return pl.DataFrame([pl.Series(name, list(map(_plain, values)), strict=False) for name, values in columns])
+    except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"The request is no table of rows: {error}") from error
+
+
+def _plain(value: Any) -> Any:
+    """Pandas writes NaN for a missing value, and makes floats of the whole numbers beside it."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return None if value != value else int(value) if value.is_integer() and abs(value) < 2**53 else value
+    return None if value is pd.NA else value
+
+
+def _with_nulls(answers: pl.DataFrame) -> pd.DataFrame:
+    """The server would write pandas's missing value as NaN, which is not JSON."""
+    return pd.DataFrame(
+        {
+            column.name: pd.Series(column.to_list(), dtype=object)
+            if column.has_nulls() or column.dtype == pl.String
+            else column.to_numpy()
+            for column in answers
+        }
+    )
