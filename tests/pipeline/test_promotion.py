@@ -1,26 +1,217 @@
-"""The release cycle of docs/promotion.md, and the ways in which a promotion is refused."""
+"""The release cycle of docs/promotion.md, and a real refusal by each gate."""
 
 import json
 import random
 import re
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import invented
-from projects import LOOKS_AT_THE_REGISTRY, REPOSITORY, Project, serving
+import polars as pl
+import pytest
+from bs4 import BeautifulSoup
+from projects import REPOSITORY, Project, serving
+
+from atomsense.learning.splits import withheld
+
+pytestmark = pytest.mark.slow
+# Large enough that the withheld 2% hold more than a hundred atoms, also of those that the second release adds.
+FIRST, SECOND = 50, 110
+FIRST_NEW_CONCEPT = 240 + 40 * FIRST
+TRAINING = ("ingest", "validate", "embed", "fit", "register")
 
 
-def gate(output, name):
-    return re.search(rf"^{name} +(pass|FAIL)", output, re.MULTILINE)[1]
+def refusing(output):
+    return re.findall(r"^(\S.*?) +FAIL ", output, re.MULTILINE)
 
 
-def shuffle_types(release, chosen):
-    """Among the first 240 concepts."""
-    rows = [row.split("|", 1) for row in (release / "MRSTY.RRF").read_text().splitlines(keepends=True)]
-    older = [row for number, row in enumerate(rows[:240]) if chosen(number)]
-    for row, label in zip(older, random.Random(0).sample([label for _, label in older], len(older)), strict=True):
-        row[1] = label
-    (release / "MRSTY.RRF").write_text("".join(map("|".join, rows)))
+def result(output, gate):
+    return re.search(rf"^{gate}  +(pass|FAIL|not measured)", output, re.MULTILINE)[1]
+
+
+def page(project, selector="body"):
+    soup = BeautifulSoup((project.root / "reports/release.html").read_text("utf-8"), "html.parser")
+    return " ".join(soup.select_one(selector).get_text().split())
+
+
+def add_release(project, generation=SECOND):
+    source = invented.release(project.root.parent / "r1", generation)
+    first = {"source": str(project.first_source), "previous": "none"}
+    project.edit(releases={"r0": first, "r1": {"source": str(source), "previous": "r0"}})
+    return source
+
+
+def retype(release, chosen, types=None):
+    """Give some concepts, chosen by their number, another type."""
+    rng, rows = random.Random(0), [row.split("|") for row in (release / "MRSTY.RRF").read_text().splitlines()]
+    for row in rows:
+        if row[0].startswith("K") and chosen(int(row[0][1:])):
+            row[1] = types[row[1]] if types else rng.choice(sorted(set(invented.TYPES.values()) - {row[1]}))
+    (release / "MRSTY.RRF").write_text("".join("|".join(row) + "\n" for row in rows))
+
+
+@pytest.fixture(scope="module")
+def promoted(tmp_path_factory, params):
+    """Groups only, and without the paper's methods: one release, whose model is the champion."""
+    project = Project.create(tmp_path_factory.mktemp("promoted") / "project", params, releases=1)
+    project.first_source = invented.release(project.root.parent / "umls/r0", FIRST)
+    project.edit(groups={"baselines": False}, senses={"enabled": False})
+    project.run_stages()
+    project.before_promotion = page(project)
+    project.first_promotion = project.run("atomsense promote")
+    return project
+
+
+@pytest.fixture
+def cycle(promoted, tmp_path):
+    project = Project(shutil.copytree(promoted.root, tmp_path / "project", symlinks=True))
+    project.first_source = promoted.first_source
+    return project
+
+
+def test_a_first_promotion_says_what_was_not_measured(promoted):
+    output = promoted.first_promotion
+    assert [result(output, gate) for gate in ("data", "accuracy", "calibration", "artifact")] == ["pass"] * 4
+    assert result(output, "against champion") == result(output, "accuracy on new atoms") == "not measured"
+    assert "There is no champion to compare with." in output
+    assert "no champion before" in promoted.run("atomsense rollback", status=1)
+
+
+def test_the_page_of_a_single_release_follows_its_promotion(promoted):
+    assert "semantic-groups version 1: ready to promote There is no champion yet." in promoted.before_promotion
+    assert "semantic-groups version 1 is the champion" in page(promoted, "#verdict")
+    assert "With one release there are no new atoms" in page(promoted, "#methods")
+    assert not re.search("ready to promote|word-senses|Suggested concepts Does|The paper's methods", page(promoted))
+
+
+def test_a_release_cycle(cycle):
+    add_release(cycle)
+    cycle.run_stages()
+    assert cycle.aliases() == {"champion": 1, "challenger": 2}
+    assert "version 2: ready to promote Version 1 is the champion." in page(cycle, "#verdict")
+    assert f"of all {3 * 40 * (SECOND - FIRST):,} new atoms of r1 need no review" in page(cycle, "#review")
+    assert re.search(r"about [\d,]+ of all .* estimated from a sample of", page(cycle, "#review"))
+
+    preview = cycle.run("atomsense promote --dry-run")
+    concepts = pl.Series([f"K{number}" for number in range(240 + 40 * SECOND)])
+    assert f" of {3 * withheld(concepts).sum()} groups would change" in preview
+    assert "It was compared with the champion, version 1 (r0)." in preview
+    assert {result(preview, gate) for gate in ("accuracy on new atoms", "against champion")} == {"pass"}
+    assert cycle.aliases()["champion"] == 1
+    assert "verdict" not in cycle.versions()[2]
+
+    racing = [subprocess.Popen(["atomsense", "promote"], cwd=cycle.root) for _ in range(2)]
+    assert 0 in [promotion.wait() for promotion in racing]
+    assert (cycle.aliases()["champion"], cycle.versions()[2]["earlier_champions"]) == (2, "[1]")
+    assert "semantic-groups\t2\tchallenger champion\tr1" in cycle.run("atomsense models")
+    assert len(json.loads(cycle.versions()[2]["verdict_gates"])) == 10
+    assert "version 2 is the champion" in page(cycle, "#verdict")
+    cycle.run("atomsense rollback")
+    assert cycle.aliases() == {"champion": 1, "challenger": 2}
+    assert "version 2 was rolled back Version 1 is the champion." in page(cycle, "#verdict")
+
+
+def test_a_quarter_of_a_large_source_is_mislabelled(cycle):
+    retype(add_release(cycle), lambda number: number % 4 == 0)
+    cycle.run_stages()
+    assert "version 2: do not promote" in page(cycle, "#verdict")
+    assert re.search(r"weakest on Common subjects \(MSH\), which has \d+ of the \d+ wrong groups", page(cycle))
+    assert re.search(r"is \w+( & \w+)? \([A-Z]{4}\), not \w+", page(cycle, "#weakest"))
+
+    refusal = cycle.run("atomsense promote", status=1)
+    assert {"data", "accuracy", "accuracy on new atoms"} <= set(refusing(refusal))
+    assert "Few atoms of MSH have changed their group" in refusal
+    assert re.search(r"MSH has \d+ of the \d+ errors", refusal)
+    assert (cycle.aliases()["champion"], cycle.versions()[2]["verdict"]) == (1, "refused")
+
+    assert "go together" in cycle.run("atomsense promote --force", status=1)
+    cycle.run("atomsense promote --force --reason '<b>a drill'")
+    assert [cycle.versions()[2][tag] for tag in ("verdict", "force_reason")] == ["forced", "<b>a drill"]
+    assert "promoted against the gates, because: <b>a drill" in page(cycle, "#verdict")
+
+
+def test_a_release_that_has_lost_its_hierarchy(cycle):
+    (add_release(cycle, FIRST + 1) / "MRHIER.RRF").unlink()
+    cycle.run_stages(*TRAINING)
+    refusal = cycle.run("atomsense promote", status=1)
+    assert "data" in refusing(refusal)
+    assert "Few atoms of MSH have lost their hierarchy”, but found 100.00%" in refusal
+
+
+def test_two_groups_are_swapped_in_a_release_that_replaces_the_only_one(cycle):
+    """No earlier release shows it, and the model learns the fault perfectly. The champion's labels tell."""
+    source = invented.release(cycle.root.parent / "again", FIRST)
+    retype(source, lambda number: True, {"T109": "T109", "T047": "T023", "T023": "T047", "T007": "T007"})
+    cycle.edit(releases={"r0": {"source": str(source), "previous": "none"}})
+    cycle.run_stages(*TRAINING)
+    refusal = cycle.run("atomsense promote", status=1)
+    assert refusing(refusal) == ["against champion", "types: against champion"]
+    assert "The labels or the hierarchy of MSH have probably changed since version 1 (r0)" in refusal
+    assert re.search(r"(DISO becomes ANAT|ANAT becomes DISO)", refusal)
+
+
+def test_rankers_that_have_learnt_nothing(cycle):
+    cycle.edit(fused={"ranker": {"learning_rate": 1e-9}}, suggest={"learning_rate": 1e-9})
+    cycle.run_stages("fit", "register")
+    refusal = cycle.run("atomsense promote", status=1)
+    calibration = {"calibration", "types: calibration", "suggested concepts: calibration"}
+    assert calibration | {"suggested concepts: against champion"} <= set(refusing(refusal))
+    assert "dvc params diff" in refusal
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "cause"),
+    [
+        ("fusion/groups.safetensors", lambda data: data[:500], "changed or missing"),
+        ("fusion/groups.safetensors", lambda data: data[:-1] + bytes([data[-1] ^ 1]), "changed or missing"),
+        ("code/atomsense/groups/model.py", lambda data: b"import a_lost_library", "does not load"),
+    ],
+)
+def test_a_damaged_artifact_cannot_even_be_forced(cycle, file, damage, cause):
+    cycle.run("atomsense models")
+    cycle.client.delete_registered_model_alias("semantic-groups", "champion")
+    (damaged,) = cycle.root.glob(f"mlruns/**/{file}")
+    damaged.write_bytes(damage(damaged.read_bytes()))
+    refusal = cycle.run("atomsense promote --force --reason urgent", status=1)
+    assert refusing(refusal) == ["artifact"]
+    assert cause in refusal
+    assert "champion" not in cycle.aliases()
+    assert "do not promote" in page(cycle, "#verdict")
+
+
+def test_a_hard_data_failure_replaces_the_page(cycle):
+    with (add_release(cycle, FIRST + 1) / "MRCONSO.RRF").open("a") as file:
+        file.write(invented.conso("K1", "A5x0", "twin"))
+    cycle.run_stages("ingest")
+    cycle.run("atomsense stage validate", status=1)
+    assert re.search("Nothing to promote.*Release r1 failed a check.*No two atoms share an id.*'twin'", page(cycle))
+    index = BeautifulSoup((cycle.root / "reports/data_docs/index.html").read_text("utf-8"), "html.parser")
+    statuses = {row.a.text: row.b.text for row in index.select("tbody tr")}
+    assert (statuses["Release r1"], statuses["Release r0"]) == ("Failed", "Passed")
+    assert all((cycle.root / "reports/data_docs" / link["href"]).is_file() for link in index.select("a"))
+
+
+def test_against_a_real_server(cycle, tmp_path, monkeypatch):
+    (cycle.root / "mlflow.db").unlink()
+    shutil.rmtree(cycle.root / "mlruns")
+    with serving("mlflow server --backend-store-uri sqlite:///server.db", tmp_path) as address:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+        cycle.run_stages("register")
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir=tmp_path))
+        elsewhere = Project(tmp_path)
+        assert "@challenger (version 1) answers" in elsewhere.run("atomsense predict fever")
+        elsewhere.run(f"atomsense promote --params '{cycle.root}/params.yaml'")
+        assert "semantic-groups\t1\tchallenger champion" in elsewhere.run("atomsense models")
+        answer = elsewhere.run("python -X importtime -c 'from atomsense.cli import main; main()' predict fever")
+    assert "\tDISO\t" in answer
+    assert not re.search(r"@challenger|\| +mlflow", answer)
+    (copy,) = (tmp_path / "cache").glob("atomsense/copies/*/MLmodel")
+    assert copy.parents[1].stat().st_mode & 0o077 == 0
+    assert not list(Path(tempfile.tempdir).iterdir())
+    assert not (cycle.root / "mlflow.db").exists()
 
 
 def test_the_readmes_commands(project):
@@ -28,84 +219,6 @@ def test_the_readmes_commands(project):
     commands = [line.partition(" #")[0] for line in first_block.splitlines() if line.startswith("atomsense ")]
     assert len(commands) >= 3
     for command in commands:
-        project.run(command.replace("open2024", "r0"))
+        project.run(re.sub(r"open20\d\d", "r0", command))
     assert project.aliases()["champion"] == project.aliases("word-senses")["champion"] == 1
     assert "@challenger" not in project.run("atomsense predict fever")
-
-
-def test_a_release_cycle(project, tmp_path):
-    assert "no champion to compare with" in project.run("atomsense promote")
-    assert "no champion before" in project.run("atomsense rollback", status=1)
-    project.list_releases(2)
-    assert not {stage for stage in project.repro() if stage.endswith("r0") or stage in ("words", "tune")}
-    assert project.aliases() == {"champion": 1, "challenger": 2}
-
-    preview = project.run("atomsense promote --dry-run")
-    assert "judged through its recipe's version 1 (r0) on the new atoms of r1" in preview
-    assert project.aliases()["champion"] == 1
-    assert "verdict" not in project.versions()[2]
-    project.run("atomsense promote")
-    assert "semantic-groups\t2\tchallenger champion\tr1" in project.run("atomsense models")
-    assert len(json.loads(project.versions()[2]["verdict_gates"])) == 6
-    project.run("atomsense rollback")
-    assert project.aliases() == {"champion": 1, "challenger": 2}
-
-    # A worse recipe on the same release: the earlier model, which stands in for it, learns from shuffled labels.
-    project.run("atomsense promote")
-    shuffle_types(invented.release(tmp_path / "umls/r0", 0), lambda number: True)
-    listed = {"r0": "none", "r1": "r0"}.items()
-    project.edit(releases={name: {"source": str(tmp_path / "umls" / name), "previous": last} for name, last in listed})
-    project.repro()
-    refusal = project.run("atomsense promote", status=1)
-    assert "version 3 (r0) was compared with version 1 (r0)" in refusal
-    assert [gate(refusal, name) for name in ("data", "accuracy", "against champion")] == ["pass", "FAIL", "FAIL"]
-    assert (project.aliases()["champion"], project.versions()[4]["verdict"]) == (2, "refused")
-    assert "do not promote" in (project.root / "reports/release.html").read_text()
-
-    assert "go together" in project.run("atomsense promote --force", status=1)
-    project.run("atomsense promote --force --reason 'a drill'")
-    assert [project.versions()[4][tag] for tag in ("verdict", "force_reason")] == ["forced", "a drill"]
-    for expected in (2, 1):
-        project.run("atomsense rollback")
-        assert project.aliases()["champion"] == expected
-
-
-def test_a_changed_parameter_reruns_only_what_depends_on_it(project):
-    project.run("atomsense promote")
-    project.edit(waterfall={"threshold": 0.9})
-    assert project.repro() == {"waterfall@r0", "calibrate@r0", "report", "release-report", *LOOKS_AT_THE_REGISTRY}
-    racing = [subprocess.Popen(["atomsense", "promote"], cwd=project.root) for _ in range(2)]
-    assert 0 in [promotion.wait() for promotion in racing]
-    assert "on the atoms that both recipes held out" in project.versions()[2]["verdict_compared"]
-    assert (project.aliases()["champion"], project.versions()[2]["earlier_champions"]) == (2, "[1]")
-
-
-def test_a_refit_on_shuffled_labels_is_refused(project, tmp_path):
-    """Only the older concepts are shuffled, so the recipe still does well on the last pair's new concepts."""
-    project.list_releases(2)
-    shuffle_types(tmp_path / "umls/r1", lambda number: number % 10)
-    project.repro()
-    refusal = project.run("atomsense promote", status=1)
-    assert (gate(refusal, "accuracy"), gate(refusal, "own validation")) == ("pass", "FAIL")
-    assert "champion" not in project.aliases()
-
-
-def test_a_damaged_artifact_cannot_even_be_forced(project):
-    project.run("atomsense models")
-    (weights,) = project.root.glob("mlruns/**/network/weights.safetensors")
-    weights.write_bytes(weights.read_bytes()[:500])
-    assert gate(project.run("atomsense promote --force --reason urgent", status=1), "artifact") == "FAIL"
-    assert "champion" not in project.aliases()
-
-
-def test_against_a_real_server(project, tmp_path, monkeypatch):
-    (project.root / "mlflow.db").unlink()
-    shutil.rmtree(project.root / "mlruns")
-    with serving("mlflow server --backend-store-uri sqlite:///server.db", tmp_path) as address:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
-        assert project.repro() == LOOKS_AT_THE_REGISTRY
-        elsewhere = Project(tmp_path)
-        elsewhere.run(f"atomsense promote --params '{project.root}/params.yaml'")
-        assert "semantic-groups\t1\tchallenger champion" in elsewhere.run("atomsense models")
-        assert "\tDISO\t" in elsewhere.run("atomsense predict fever")
-    assert not (project.root / "mlflow.db").exists()

@@ -1,5 +1,6 @@
 """A model folder as an MLflow pyfunc, with its signature and the code that runs it."""
 
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
 from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
-from atomsense.runtime.storage import scratch_beside
+from atomsense.runtime.storage import link_or_copy, scratch_beside
 from atomsense.senses.assertions import FLAGS
 from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
@@ -52,19 +53,15 @@ FLAVOURS = {GROUPS_MODEL: ("served_groups", GROUP_SIGNATURE), SENSES_MODEL: ("se
 
 def log_model(model: str, folder: Path, name: str) -> str:
     """Log a model's folder to the current run, and return its URI."""
-    with scratch_beside(folder.parent / "logging") as scratch:
-        (link := scratch / "model").symlink_to(folder.resolve())  # MLflow keeps the folder's name
-        return _log(model, link, name)
-
-
-def _log(model: str, folder: Path, name: str) -> str:
     source, signature = FLAVOURS[model]
-    logged = mlflow.pyfunc.log_model(
-        name=name,
-        python_model=str(PACKAGE / f"pipeline/tracking/{source}.py"),
-        artifacts={"model": str(folder)},
-        code_paths=[str(PACKAGE)],
-        signature=signature,
-        pip_requirements=[f"{need}=={version(need).partition('+')[0]}" for need in SERVING_NEEDS.split()],
-    )
+    with scratch_beside(Path("models", model).resolve()) as scratch:
+        renamed = shutil.copytree(folder, scratch / "model", copy_function=link_or_copy)  # MLflow keeps the name
+        logged = mlflow.pyfunc.log_model(
+            name=name,
+            python_model=str(PACKAGE / f"pipeline/tracking/{source}.py"),
+            artifacts={"model": str(renamed)},
+            code_paths=[str(PACKAGE)],
+            signature=signature,
+            pip_requirements=[f"{need}=={version(need)}" for need in SERVING_NEEDS.split()],
+        )
     return str(logged.model_uri)

@@ -19,7 +19,7 @@ class Served(PythonModel):
     def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> pl.DataFrame:
         raise NotImplementedError
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         try:
             with self._turn:
                 return _with_nulls(self.answer(_as_given(model_input), params))
