@@ -154,6 +154,7 @@ def test_two_groups_are_swapped_in_a_release_that_replaces_the_only_one(cycle):
 
 def test_rankers_that_have_learnt_nothing(cycle):
     cycle.edit(fused={"ranker": {"learning_rate": 1e-9}}, suggest={"learning_rate": 1e-9})
+    cycle.edit(gates={"min_group_size": 30})
     cycle.run_stages("fit", "register")
     refusal = cycle.run("atomsense promote", status=1)
     calibration = {"calibration", "types: calibration", "suggested concepts: calibration"}

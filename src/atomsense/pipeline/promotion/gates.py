@@ -107,6 +107,8 @@ def _calibration(candidate: Version, kind: str, limits: Gates, name: str) -> Gat
     confidence, accuracy = answers.select(pl.mean("confidence", "right")).row(0)
     figure = f"error {error:.4f}; {confidence:.1%} sure and {accuracy:.1%} right, of {len(answers):,}"
     needed = f"at most {limit:g}"
+    if kind not in GETTING_CASES and len(answers) < limits.min_group_size:
+        return Gate.not_measured(name, f"{figure}: too few to tell, as {limits.min_group_size} are needed")
     if kind not in GETTING_CASES and limit < error <= (noise := calibration_noise(answers["confidence"])):
         return Gate.not_measured(name, f"{figure}: too few to tell, as chance alone gives up to {noise:.3f}")
     advice = (
