@@ -73,7 +73,7 @@ def reliability(atoms: pl.DataFrame, title: str) -> Figure:
     axes.plot([0, 1], [0, 1], color="#999999", linestyle=":", label="perfect")
     for method in methods_in(atoms):
         confidence = pl.col(f"{method} confidence")
-        bins = atoms.group_by(bin=confidence.cut(RELIABILITY_EDGES)).agg(
+        bins = atoms.group_by(bin=pl.sum_horizontal(confidence > edge for edge in RELIABILITY_EDGES)).agg(
             pl.len(), x=confidence.mean(), y=is_right(method).mean()
         )
         points = bins.filter(pl.col("len") >= FEWEST_IN_BIN).sort("x")

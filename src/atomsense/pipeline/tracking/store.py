@@ -30,10 +30,11 @@ PATH_COLUMNS = (
 def connect() -> MlflowClient:
     """Point MLflow at the store, and return a client of it."""
     logging.getLogger("mlflow").setLevel(logging.ERROR)
-    if not (server := os.environ.get(VARIABLE)):
-        mlflow.set_tracking_uri(_local_store(project_store()))
+    named = os.environ.get(VARIABLE)
+    mlflow.set_tracking_uri(uri := named or _local_store(project_store()))
+    if not named:
         os.environ.pop(VARIABLE, None)  # MLflow has just set it, and child processes would take it for the user's
-    return _client(server or mlflow.get_tracking_uri())
+    return _client(uri)
 
 
 @cache
@@ -56,10 +57,6 @@ def _local_store(database: Path) -> str:
             _create(database)
         _follow_move(database)
     return f"{SQLITE}{database}"
-
-
-def tracking_uri() -> str:
-    return str(connect().tracking_uri)
 
 
 def lock(name: str) -> FileLock:
