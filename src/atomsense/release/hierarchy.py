@@ -91,7 +91,8 @@ class Hierarchy:
         row, rank, paths = (column.cast(pl.Int64).to_numpy() for column in contexts)
         found = _commonest(row, rank, paths, len(everything))
         for level in LEVELS:
-            if (waiting := (found < 0) & everything[level].is_not_null().to_numpy()).any():
+            waiting = (found < 0) & (everything["kept"] & everything[level].is_not_null()).to_numpy()
+            if waiting.any():
                 # Atoms that share a key pool their paths in the first of them.
                 first = rows.select(pl.first("row").over(everything[level])).to_series().to_numpy().astype(np.int64)
                 wanted = np.zeros(len(everything), bool)
