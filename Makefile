@@ -2,17 +2,22 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # A virtual environment holds absolute paths, so a renamed project needs a new one.
 INSTALLED := .venv/installed-$(firstword $(shell pwd -P | cksum))
+PYTEST := OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install repro test lint ui bench
+.PHONY: install repro test test-slow test-all lint ui bench
 
 install: $(INSTALLED)
 
 repro: $(INSTALLED)
 	.venv/bin/dvc repro
 
-# Most of the time goes into starting DVC stages, which uses one core.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
+
+test-all: test test-slow
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .
@@ -22,7 +27,6 @@ lint: $(INSTALLED)
 
 bench: repro
 	.venv/bin/python benchmarks/speed.py
-	.venv/bin/python benchmarks/serving.py
 
 # These options take the server from 2.75 GB of memory to 0.5 GB.
 ui: $(INSTALLED)
@@ -31,6 +35,6 @@ ui: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.txt
 	test -f $@ || { rm -rf .venv && PATH="$${PATH#*:}" $(PYTHON) -m venv .venv; }
-	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable '.[dev,bench,ray]'
+	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable '.[dev,bench,ray,spacy]'
 	echo 'export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=' >> .venv/bin/activate
 	touch $@

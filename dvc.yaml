@@ -52,6 +52,7 @@ stages:
       - data/earliest.json
     outs:
       - models/encoder
+      - models/pieces
       - models/words
 
   embed:
@@ -91,6 +92,7 @@ stages:
         - data/releases/${key}
         - data/embeddings/${key}
         - models/names/${key}
+        - models/pieces
         - models/tuned.json
         - models/groups/${item.previous}
       outs:

@@ -94,8 +94,14 @@ slices:
 studies: []
 
 senses:
+  enabled: true
+  baselines: true # the paper's methods
   corpus: open-medline # or unlabelled text: a file or folder of MEDLINE XML, JSON Lines or plain text
+  max_documents: 200000
+  annotations: null # labelled text to learn from: PubTator, or annotate's corrected table
   preferred_source: MSH
+  min_confidence: 0.5
+  context: {width: 128, epochs: 2, learning_rate: 0.04}
   pagerank: {window: 2, depth: 1, relations: [PAR/CHD, RB/RN, SIB, RO]}
   # The folders of the licensed benchmarks, if you have them.
   msh_wsd: null

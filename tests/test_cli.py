@@ -5,6 +5,7 @@ import sys
 
 import invented
 import polars as pl
+import pytest
 
 
 def test_help_imports_no_heavy_library():
@@ -12,12 +13,13 @@ def test_help_imports_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
+@pytest.mark.slow
 def test_train_then_predict_as_python_does(tmp_path, cli, params):
     import atomsense
 
     (tmp_path / "params.yaml").write_text(params.model_dump_json())
     release, folder = invented.release(tmp_path / "release", 0), tmp_path / "model"
-    assert "held-out atoms" in cli("train", release, "--out", folder, "--params", tmp_path / "params.yaml").stderr
+    assert "withheld atoms" in cli("train", release, "--out", folder, "--params", tmp_path / "params.yaml").stderr
     printed = cli("predict", "red acid", "NA", "--model", folder).stdout
     expected = atomsense.load(folder).predict(pl.DataFrame({"name": ["red acid", "NA"]}))
     assert pl.read_csv(io.StringIO(printed), separator="\t").equals(expected)
@@ -30,6 +32,15 @@ def test_predict_from_a_file_to_a_file(tmp_path, cli, model_folder):
     row = json.loads((tmp_path / "a.jsonl").read_text())
     assert (row["id"], row["predicted_group"], row["evidence"][:6]) == ("007", "CHEM", "step 1")
     assert "is the input" in cli("predict", "--input", terms, "--out", terms, status=1).stderr
+
+
+def test_answering_imports_no_heavy_library(model_folder):
+    code = "import atexit, sys, atomsense.cli\n"
+    code += "heavy = {'torch', 'transformers', 'mlflow', 'pandas', 'faiss'}\n"
+    code += "atexit.register(lambda: print('imported:', *heavy & set(sys.modules)))\natomsense.cli.main()"
+    printed = subprocess.check_output([sys.executable, "-c", code, "predict", "red acid", "--model", model_folder])
+    assert b"\tCHEM\t" in printed
+    assert printed.endswith(b"imported:\n")
 
 
 def test_rules_are_listed(cli, model_folder):

@@ -3,22 +3,21 @@
 import os
 import signal
 from contextlib import nullcontext
-from dataclasses import replace
 
 import invented
 import numpy as np
 import polars as pl
 import pytest
+from searches import quadrants
 
 import atomsense
 from atomsense import InputError
 from atomsense.encoders import store
 from atomsense.encoders.encoders import Encoders
-from atomsense.groups.paper.classifier import Examples
-from atomsense.groups.paper.network import Inputs
-from atomsense.groups.paper.settings import NetworkSettings
-from atomsense.groups.tuning import tune
+from atomsense.learning.tuning import tune
 from atomsense.runtime.cluster import spread, workers
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -89,25 +88,16 @@ def test_annotations_are_those_of_one_machine(address, params, corpus, cli, tmp_
 
 
 def test_trials_run_side_by_side_on_one_study(address, tmp_path):
-    def data():
-        points = np.random.default_rng(0).normal(size=(1500, 4)).astype(np.float16)
-        inputs = Inputs(*np.split(points, 4, 1))
-        examples = Examples(
-            pl.DataFrame({"rate": np.ones(1500)}), inputs, (points[:, 0] * points[:, 1] > 0).astype(int)
-        )
-        return examples, pl.Series(np.arange(1500) % 5 == 0)
-
     def run(cluster):
         seen = {}
 
         def observe(number, values):
             return nullcontext(lambda figures, epoch: seen.update({(number, epoch): (values, figures["loss"])}))
 
-        settings = replace(NetworkSettings(), hidden=16)
-        return tune(data, settings, 2, 0, tmp_path / f"{bool(cluster)}.log", observe, cluster), seen
+        return tune(quadrants(), 2, 0, tmp_path / f"{bool(cluster)}.log", observe, cluster), seen
 
     (best_here, here), (best_there, there) = run(None), run(address)
     assert there.keys() == here.keys()
     assert [values for values, _ in there.values()] == [values for values, _ in here.values()]
     assert [loss for _, loss in there.values()] == pytest.approx([loss for _, loss in here.values()], rel=0.02)
-    assert best_there.accuracy == pytest.approx(best_here.accuracy, abs=0.02)
+    assert best_there.score == pytest.approx(best_here.score, abs=0.02)

@@ -73,7 +73,7 @@ def train(
     if model and annotations:
         from atomsense.senses.fit import teach
 
-        teach(locate(model, SENSES_MODEL), Path(annotations), out, params.seed)
+        teach(load_senses(model).folder, Path(annotations), out, params.seed, texts=Path(corpus) if corpus else None)
         return load(out)
     predict = predictor(None) if task == "senses" else None
     with scratch_beside(out, "training") as scratch:
@@ -122,15 +122,16 @@ def validate(
 
 
 def _train_groups(releases: dict[str, "Release"], params: "Params", scratch: Path, out: Path) -> None:
+    from atomsense.encoders.pieces import save_pieces
     from atomsense.encoders.transformer import save_encoder
-    from atomsense.groups.embedding import embed_release, prepare_words, uses_transformer
+    from atomsense.groups.embedding import embed_release, prepare_words
     from atomsense.groups.fit import Inputs, fit
     from atomsense.learning.folds import names_without_holdout
     from atomsense.opendata.abstracts import corpus_path
 
     settings, pretrained, (first, *_, last) = params.for_groups, params.encoders, [*releases.values()] * 2
-    if settings.baselines or any(uses_transformer(release, settings) for release in releases.values()):
-        save_encoder(pretrained.transformer, pretrained.max_tokens, scratch / "encoder")
+    save_encoder(pretrained.transformer, pretrained.max_tokens, scratch / "encoder")
+    save_pieces(scratch / "encoder", scratch / "pieces")
     if settings.baselines:
         words = corpus_path(pretrained.words)
         prepare_words(words, first, settings.sampling, scratch / "words", Path(pretrained.words).name)

@@ -7,7 +7,7 @@ import pytest
 
 import atomsense
 from atomsense.groups.audit import audited_atoms, second_opinions
-from atomsense.groups.audit_drill import drill, plant
+from atomsense.groups.label_noise import label_noise_test, plant
 from atomsense.release.ingest import Filters, ingest
 
 WRONG = ["K7", "K100", "K201"]
@@ -46,11 +46,11 @@ def test_the_command_writes_a_spreadsheet(spoilt, cli, tmp_path):
     assert "too few to audit" in cli("audit", tiny, status=1).stderr
 
 
-def test_a_drill_finds_what_it_plants(tmp_path):
+def test_the_label_noise_test_finds_what_it_plants(tmp_path):
     atoms = audited_atoms(ingest(invented.release(tmp_path / "rrf", 20), tmp_path / "release", Filters(), 0))
     opinions = second_opinions(atoms, 0)
     planted = plant(opinions, 0).join(opinions, on="concept")
     assert (planted["planted"] != planted["group"]).all()
-    figures = drill(atoms, planted.select("concept", "planted"), 0)
+    figures = label_noise_test(atoms, planted.select("concept", "planted"), 0)
     assert 3 < figures["planted"] == len(planted) < 25
     assert figures["recall_at_90_precision"] > 0.8

@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 
 from atomsense.groups.methods import Method
-from atomsense.groups.paper.calibration import Calibration, CalibrationSettings
+from atomsense.groups.paper.calibration import Calibration
+from atomsense.groups.paper.settings import CalibrationSettings
 from atomsense.groups.paper.waterfall import GROUNDS
 
 STEP_GROUNDS = pl.col("step").replace_strict({1: "source", 3: "name", 4: "trigram", 6: "n-grams"}).cast(GROUNDS)
@@ -62,7 +63,7 @@ def test_the_atom_hybrid_follows_the_higher_expected_accuracy():
 
 
 @pytest.mark.parametrize(("past_atoms", "expected"), [(0, 1.0), (50, 0.75), (200, 0.0), (900, 0.0)])
-def test_the_imitation_only_tops_up_thin_cells(past_atoms, expected):
+def test_the_holdout_only_tops_up_thin_cells(past_atoms, expected):
     rows = [(3, 5, True, False, False, past_atoms, False), (3, 5, True, True, True, 5000, True)]
     assert decide(calibrated(rows, min_atoms=200), Method.WATERFALL, 3, 5.0)[1] == near(expected)
 

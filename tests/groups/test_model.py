@@ -9,6 +9,7 @@ import pytest
 import atomsense
 from atomsense import InputError
 from atomsense.groups.methods import Method
+from atomsense.params import Params
 
 ADDED = ["predicted_group", "confidence", "predicted_type", "type_confidence", "needs_review", "evidence"]
 NAMES = {"giant oxide": "CHEM", "pale wild palsy": "DISO", "upper gland": "ANAT", "rare fern": "LIVB"}
@@ -67,9 +68,20 @@ def test_a_later_format_is_refused(model_folder, tmp_path):
         atomsense.load(tmp_path / "model")
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_model(model, model_folder, params, tmp_path):
     old, new = invented.release(tmp_path / "old", 0), invented.release(tmp_path / "new", 1)
     assert atomsense.train(new, tmp_path / "model", old, params).manifest["digest"] == model.manifest["digest"]
+
+
+def test_a_model_without_the_baselines_or_the_transformer(params, tmp_path):
+    lean = params.model_dump() | {"groups": {"baselines": False}, "fused": {"transformer_up_to": 0, "most_folds": 1}}
+    lean["encoders"]["words"] = "absent"
+    model = atomsense.train(invented.release(tmp_path / "rrf", 0), tmp_path / "model", params=Params(**lean))
+    assert model.predict(list(NAMES))["predicted_group"].tolist() == list(NAMES.values())
+    assert not {"encoder", "words", "waterfall"} & {part.name for part in model.folder.iterdir()}
+    with pytest.raises(InputError, match="without the paper's methods"):
+        model.predict(["x"], "network")
 
 
 def test_gibberish_is_sent_for_review(model):

@@ -1,22 +1,19 @@
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 from torch import nn
 
 from atomsense.groups.paper import network
-from atomsense.groups.paper.classifier import Examples
 from atomsense.groups.paper.settings import NetworkSettings
-from atomsense.groups.tuning import tune
+from atomsense.groups.perceptron import Perceptron
 
 SMALL = NetworkSettings(hidden=16, epochs=2, learning_rate=0.01)
 
 
 def inputs(words):
     zeros = np.zeros((len(words), 2), np.float16)
-    return network.Inputs(words.astype(np.float16), zeros, zeros, zeros)
+    return network.Inputs([words.astype(np.float16), zeros, zeros, zeros])
 
 
 def trained(features, labels, rates, settings=SMALL, seed=0):
@@ -50,41 +47,22 @@ def test_training_reads_only_batches():
             return np.ones((len(rows), 2), np.float16)
 
     column = Watched()
-    trained(network.Inputs(column, column, column, column), np.arange(50_000) % 2, [1, 1])
+    trained(network.Inputs([column] * 4), np.arange(50_000) % 2, [1, 1])
     assert 0 < column.largest <= SMALL.batch_size
 
 
-def test_a_killed_study_resumes_to_the_result_of_an_unbroken_one(tmp_path):
-    points = np.random.default_rng(0).normal(size=(1500, 4))
-    labels = (points[:, 0] * points[:, 1] > 0).astype(np.int64)
-    examples = Examples(pl.DataFrame({"rate": np.ones(1500)}), inputs(points), labels)
-    in_validation = pl.Series(np.arange(1500) % 5 == 0)
-
-    def run(name, seen, kill_at=None):
-        @contextmanager
-        def observe(number, values):
-            if number == kill_at:
-                raise KeyboardInterrupt
-            seen.append(values)
-            yield lambda figures, epoch: None
-
-        return tune(lambda: (examples, in_validation), SMALL, 7, 0, tmp_path / name, observe)
-
-    unbroken, broken = [], []
-    expected = run("a.log", unbroken)
-    with pytest.raises(KeyboardInterrupt):
-        run("b.log", broken, kill_at=3)
-    assert run("b.log", broken) == expected == run("b.log", broken)
-    assert broken == unbroken
-    assert len({trial["learning_rate"] for trial in unbroken}) == 7
-    assert unbroken[0]["learning_rate"] == SMALL.learning_rate
-    assert expected.pruned > 0
-    assert expected.accuracy > 0.8
+def test_numpy_gives_the_answers_of_torch():
+    points = np.random.default_rng(0).normal(size=(900, 8)).astype(np.float16)
+    features = network.Inputs(np.split(points, 4, 1))
+    fitted = trained(features, (points[:, 7] > 0).astype(np.int64), [1, 1])
+    perceptron, rows = Perceptron.of(network.weights_of(fitted)), np.arange(900)
+    np.testing.assert_allclose(perceptron.logits([points]), network.logits(fitted, features, rows), atol=1e-4)
+    np.testing.assert_allclose(perceptron.logits([points[:, :4]]), network.logits(fitted, features, rows, 1), atol=1e-4)
 
 
 def test_inputs_kept_on_the_device_train_the_same_network(monkeypatch):
     points = np.random.default_rng(0).normal(size=(900, 8)).astype(np.float16)
-    features, labels = network.Inputs(*np.split(points, 4, 1)), (points[:, 7] > 0).astype(np.int64)
+    features, labels = network.Inputs(np.split(points, 4, 1)), (points[:, 7] > 0).astype(np.int64)
     streamed = network.logits(trained(features, labels, [1, 1]), features, np.arange(900))
     monkeypatch.setattr(network.hardware, "has_room", lambda size: size == points.nbytes)
     monkeypatch.setattr(network, "COPIED_AT_ONCE", 200)

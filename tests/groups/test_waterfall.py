@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from atomsense.groups import counts
-from atomsense.groups.paper.waterfall import MinSupport, Waterfall, WaterfallSettings, fit_waterfall
+from atomsense.groups.paper.settings import MinSupport, WaterfallSettings
+from atomsense.groups.paper.waterfall import Waterfall, fit_waterfall
 from atomsense.learning.terms import tidy
 
 TRAINING = [

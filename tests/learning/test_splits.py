@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from atomsense.learning.splits import Sampling
+from atomsense.learning.splits import Sampling, withheld
 
 NUMBER = pl.int_range(200_000)
 ATOMS = pl.select(
@@ -41,9 +41,15 @@ def test_the_validation_split_keeps_synonyms_together():
     assert not set(ATOMS.filter(held)["concept"]) & set(ATOMS.filter(~held)["concept"])
 
 
-def test_the_imitation_holds_out_concepts_single_atoms_and_sources():
-    atoms = ATOMS.with_columns(held=Sampling(1, 0).imitated_new(ATOMS))
+def test_the_holdout_takes_concepts_single_atoms_and_sources():
+    atoms = ATOMS.with_columns(held=Sampling(1, 0).holdout(ATOMS))
     assert atoms.filter(source="SMALL")["held"].all()
     held = atoms.filter(source="BIG").group_by("concept").agg(pl.sum("held"))["held"]
     assert (held == 4).mean() == pytest.approx(0.1, abs=0.01)
     assert held.is_between(1, 3).mean() == pytest.approx(0.9 * (1 - 0.95**4), abs=0.01)
+
+
+def test_a_concept_is_withheld_whatever_else_its_release_has():
+    marked = withheld(ATOMS["concept"])
+    assert marked.mean() == pytest.approx(0.02, abs=0.003)
+    assert withheld(ATOMS["concept"].reverse().head(5000)).equals(marked.reverse().head(5000))

@@ -24,7 +24,7 @@ Ids = NDArray[np.int64]
 def save_encoder(name: str, max_tokens: int, out: Path) -> None:
     """Copy a model from the Hugging Face hub or a folder, so that later work is offline and pinned to it."""
     try:
-        tokenizer, model = _from_pretrained(name)
+        tokenizer, model = from_pretrained(name)
         pooling = _pooling(name)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
@@ -100,14 +100,14 @@ class TransformerEncoder:
     def _model(self) -> Any:
         from atomsense.runtime import hardware
 
-        return hardware.for_inference(_from_pretrained(str(self.folder))[1])
+        return hardware.for_inference(from_pretrained(str(self.folder))[1])
 
 
 def _batches(by_length: list[Ids], tokens: int) -> list[Ids]:
     return [batch for ids in by_length for batch in np.array_split(ids, min(len(ids), ids.size // tokens + 1))]
 
 
-def _from_pretrained(name: str) -> tuple[Any, Any]:
+def from_pretrained(name: str) -> tuple[Any, Any]:
     from transformers import AutoModel, AutoTokenizer
     from transformers.utils import logging
 

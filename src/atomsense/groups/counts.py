@@ -32,29 +32,28 @@ class Keys:
     texts: Callable[[Places], list[str]]  # spells out some of them
 
 
-def _listed(rows: list[int], keys: list[str]) -> Keys:
-    return Keys(np.array(rows, np.int64), hashes(keys), lambda chosen: [keys[place] for place in chosen.tolist()])
-
-
-def _present(keys: list[str | None]) -> Keys:
-    return _listed([row for row, key in enumerate(keys) if key], [key for key in keys if key])
+def _whole(keys: pl.Series) -> Keys:
+    found = hashes(keys)
+    rows = np.flatnonzero(found != hashes([""]))
+    return Keys(rows, found[rows], lambda chosen: keys.gather(rows[chosen]).to_list())
 
 
 def _column(name: str, terms: pl.DataFrame) -> Keys:
-    return _present(terms[name].to_list())
+    return _whole(terms[name])
 
 
 def _source_concepts(terms: pl.DataFrame) -> Keys:
-    pairs = zip(terms["source"].to_list(), terms["source_concept"].to_list(), strict=True)
-    return _present([source and code and f"{source} {code}" for source, code in pairs])
+    codes = terms["source_concept"]
+    return _whole(terms["source"] + " " + codes if codes.null_count() < len(codes) else codes)
 
 
 def _hierarchies(terms: pl.DataFrame) -> Keys:
-    return _present([node and node.lower() for node in terms["hierarchy"].to_list()])
+    nodes = terms["hierarchy"]
+    return _whole(nodes.str.to_lowercase() if nodes.null_count() < len(nodes) else nodes)
 
 
 def _ngrams(length: int, terms: pl.DataFrame) -> Keys:
-    names = terms["words"].to_list()
+    names = terms["words"]
     rows, firsts, found = word_ngrams(names, length)
 
     def texts(chosen: Places) -> list[str]:
@@ -72,7 +71,8 @@ def _parentheses(terms: pl.DataFrame) -> Keys:
         if source and ")" in name
         for text in PARENTHESIS.findall(name.lower())
     }
-    return _listed([row for row, _ in found], [key for _, key in found])
+    rows, keys = np.array([row for row, _ in found], np.int64), [key for _, key in found]
+    return Keys(rows, hashes(keys), lambda chosen: [keys[place] for place in chosen.tolist()])
 
 
 FEATURES: dict[str, Callable[[pl.DataFrame], Keys]] = {

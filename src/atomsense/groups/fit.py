@@ -9,6 +9,7 @@ import polars as pl
 from atomsense.concepts.fit import fit as fit_concepts
 from atomsense.encoders.encoders import Encoders
 from atomsense.encoders.names import NameEncoder
+from atomsense.encoders.pieces import PieceEncoder
 from atomsense.errors import InputError
 from atomsense.groups.embedding import uses_transformer, validation_atoms
 from atomsense.groups.evaluation import outcomes, summarise
@@ -35,7 +36,7 @@ class Inputs:
 
     name: str
     release: Release
-    pretrained: Path  # has the transformer as `encoder`, and the baselines' `words`
+    pretrained: Path  # has the transformer as `encoder`, its `pieces`, and the baselines' `words`
     embeddings: Path
     names: Path  # the name encoder that has not seen the first holdout
 
@@ -43,10 +44,11 @@ class Inputs:
         return Encoders(self.pretrained, self.embeddings)
 
     def fused_encoders(self, names: NameEncoder, settings: GroupSettings) -> dict[str, Encode]:
-        if not uses_transformer(self.release, settings):
-            return {"names": names.encode}
-        transformer = self.encoders().transformer
-        return {"names": names.encode, "transformer": lambda texts: transformer(pl.Series(texts, dtype=pl.String))[:]}
+        encoders: dict[str, Encode] = {"names": names.encode, "pieces": PieceEncoder(self.pretrained / "pieces").encode}
+        if uses_transformer(self.release, settings):
+            transformer = self.encoders().transformer
+            encoders["transformer"] = lambda texts: transformer(pl.Series(texts, dtype=pl.String))[:]
+        return encoders
 
     def first_fold(self, atoms: pl.DataFrame, settings: GroupSettings) -> Fold:
         if atoms["concept"].n_unique() < FEWEST_CONCEPTS:
@@ -117,16 +119,15 @@ def _holdouts(inputs: Inputs, atoms: pl.DataFrame, settings: GroupSettings) -> t
 
 def _folders(inputs: Inputs, settings: GroupSettings, parts: Path) -> dict[str, Path]:
     own = ["names", "fusion", "scorer", *PAPER_PARTS * settings.baselines]
-    shared = ["words"] * settings.baselines + ["encoder"] * (
-        settings.baselines or uses_transformer(inputs.release, settings)
-    )
+    shared = ["pieces", "encoder", "words"] if settings.baselines else ["pieces"]
+    shared += ["encoder"] * uses_transformer(inputs.release, settings)
     return {part: parts / part for part in own} | {part: inputs.pretrained / part for part in shared}
 
 
 def _facts(inputs: Inputs, settings: GroupSettings, folders: dict[str, Path], fused: list[str]) -> dict[str, Any]:
     """What a model says about itself."""
     parts = {part: read_json(folder / MANIFEST) for part, folder in folders.items()}
-    pretrained = {"transformer": "encoder", "words": "words"}
+    pretrained = {"transformer": "pieces", "words": "words"}
     own = {section: asdict(getattr(settings, section)) for section in ("names", "fused", "suggest")}
     return {
         "release": inputs.name,

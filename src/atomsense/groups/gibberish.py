@@ -18,9 +18,13 @@ TELLING_WORD = 4  # letters; a shorter word may be known by chance
 LATIN = re.compile("[a-z]+")
 
 
-def letter_gains(names: pl.Series) -> NDArray[np.float64]:
-    """How much likelier than by chance each letter is after the two before it in lower-case names, as a logarithm."""
-    words = _spread(_spread(names).str.split(" ").explode().unique().sort())
+def some_words(names: pl.Series) -> pl.Series:
+    return _spread(names).str.split(" ").explode().unique().sort()
+
+
+def letter_gains(words: pl.Series) -> NDArray[np.float64]:
+    """How much likelier than by chance each letter is after the two before it, as a logarithm."""
+    words = _spread(words)
     # Short words are mostly symbols, which are as good as random.
     _, triples = _triples([[word] for word in words.filter(words.str.contains(r"^[a-z]{6,}$"))])
     counts = np.bincount(triples, minlength=LETTERS**3).reshape(-1, LETTERS) + 0.1

@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from atomsense.encoders.names import NameEncoder
+from atomsense.encoders.pieces import PieceEncoder
+from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.errors import InputError
 from atomsense.groups.answering import Answerer, answered
 from atomsense.groups.fused.embedded import Encode
@@ -121,10 +123,11 @@ class GroupModel:
 
     @cached_property
     def fused(self) -> FusedModel:
-        encoders: dict[str, Encode] = {"names": self.names.encode}
+        encoders: dict[str, Encode] = {
+            "names": self.names.encode,
+            "pieces": PieceEncoder(self.folder / "pieces").encode,
+        }
         if "transformer" in self.manifest["encoders"]["fused"]:
-            from atomsense.encoders.transformer import TransformerEncoder
-
             encoders["transformer"] = TransformerEncoder(self.folder / "encoder").encode
         return FusedModel.open(self.folder / "fusion", encoders, self._masked)
 

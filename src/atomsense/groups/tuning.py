@@ -1,10 +1,11 @@
 """What Optuna searches: the fused model's experts, the ranker of concepts, and the paper's network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from atomsense.concepts.examples import examples as concept_examples
@@ -14,6 +15,7 @@ from atomsense.groups.fit import Inputs
 from atomsense.groups.fused.fit import held_out_examples, prepared
 from atomsense.groups.paper import network
 from atomsense.groups.paper.fit import Examples
+from atomsense.groups.paper.settings import NetworkSettings
 from atomsense.groups.settings import GroupSettings
 from atomsense.learning.splits import balanced_rates, training_atoms
 from atomsense.learning.tuning import Figures, Objective, Search, Values
@@ -68,22 +70,32 @@ def suggest_search(inputs: Inputs, settings: GroupSettings) -> Search:
 
 
 def network_search(inputs: Inputs, settings: GroupSettings) -> Search:
-    """As in the paper, by the accuracy on an 80/20 split."""
-    sampling = settings.sampling
+    """As in the paper, on an 80/20 split."""
 
-    def prepare() -> Objective:
-        atoms = sampling.for_training(training_atoms(inputs.release))
-        in_validation = sampling.in_validation(atoms).to_numpy()
+    def data() -> tuple[Examples, NDArray[np.bool_]]:
+        atoms = settings.sampling.for_training(training_atoms(inputs.release))
+        in_validation = settings.sampling.in_validation(atoms).to_numpy()
         if not 0 < in_validation.sum() < len(atoms) - 1:
             raise InputError(f"{inputs.name}: has too few concepts for an 80/20 split. Set tuning.trials to 0.")
-        examples = Examples.of(atoms, inputs.encoders())
+        return Examples.of(atoms, inputs.encoders()), in_validation
+
+    return search_of_network(data, settings.network, settings.sampling.seed)
+
+
+def search_of_network(
+    data: Callable[[], tuple[Examples, NDArray[np.bool_]]], settings: NetworkSettings, seed: int
+) -> Search:
+    """By the accuracy on the examples that `data` marks."""
+
+    def prepare() -> Objective:
+        examples, in_validation = data()
         training, validation = np.flatnonzero(~in_validation), np.flatnonzero(in_validation)
-        weights = 1 / atoms["rate"].to_numpy()[validation]
+        weights = 1 / examples.rates.to_numpy()[validation]
 
         def objective(values: Values) -> Iterator[Figures]:
-            for trained, loss in examples.train(training, replace(settings.network, **values), sampling.seed):
+            for trained, loss in examples.train(training, replace(settings, **values), seed):
                 # With all of its context, nearly every atom is right, and trials could not be told apart.
-                scores = network.logits(trained, examples.inputs, validation, settings.network.context_dropout)
+                scores = network.logits(trained, examples.inputs, validation, settings.context_dropout)
                 right = scores.argmax(1) == examples.labels[validation]
                 yield {"loss": loss, "validation_accuracy": float(np.average(right, weights=weights))}
 
@@ -94,7 +106,7 @@ def network_search(inputs: Inputs, settings: GroupSettings) -> Search:
         "weight_decay": FloatDistribution(1e-3, 1.0, log=True),
         "batch_size": CategoricalDistribution([256, 512, 1024]),
     }
-    return Search(space, asdict(settings.network), prepare, "validation_accuracy", "maximize", settings.network.epochs)
+    return Search(space, asdict(settings), prepare, "validation_accuracy", "maximize", settings.epochs)
 
 
 # By the section of params.yaml that each one tunes.

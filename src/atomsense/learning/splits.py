@@ -15,7 +15,7 @@ RARE_GROUP = 5_000  # atoms; no group is thinned below this
 SMALL_SET = 2_000  # rows; no test set or corpus is thinned below this
 VALIDATION_SHARE = 0.2
 # Shares of a release that a holdout takes. Whole sources and types show how far to trust the experts on the unknown.
-HELD_OUT_CONCEPTS, HELD_OUT_ATOMS, HELD_OUT_SOURCES, HELD_OUT_TYPES = 0.1, 0.05, 0.05, 0.02
+HELD_OUT_CONCEPTS, HELD_OUT_ATOMS, HELD_OUT_SOURCES, HELD_OUT_TYPES = 0.1, 0.05, 0.05, 0.01
 # For the fused model, in atoms. Both shrink with the square root of `sample`.
 EMBEDDED, EXAMPLES = 450_000, 60_000
 FIRST_TYPE = pl.col("types").list.first()
@@ -91,7 +91,8 @@ class Sampling:
         return single | (draw(atoms["concept"], self.seed, "concept") < HELD_OUT_CONCEPTS)
 
     def held_out_types(self, atoms: pl.DataFrame) -> pl.Series:
-        return self._whole(atoms.select(FIRST_TYPE).to_series(), HELD_OUT_TYPES, "type", most=3)
+        """A few small ones."""
+        return self._whole(atoms.select(FIRST_TYPE).to_series(), HELD_OUT_TYPES, "type", largest=1 / 4, most=8)
 
     def of_fold(self, number: int) -> "Sampling":
         return replace(self, seed=self.seed + number)
@@ -99,15 +100,17 @@ class Sampling:
     def share(self, atoms: float) -> float:
         return float(atoms * self.sample**0.5)
 
-    def _whole(self, kinds: pl.Series, share: float, purpose: str, most: int | None = None) -> pl.Series:
-        """The atoms of some kinds, which together hold no more than `share` of them."""
+    def _whole(
+        self, kinds: pl.Series, share: float, purpose: str, largest: float = 1, most: int | None = None
+    ) -> pl.Series:
+        """The atoms of some kinds, which together hold no more than `share`, and each no more than `largest` of that."""
         sizes = kinds.rename("kind").value_counts()
         chosen, room = [], share * len(kinds)
         for kind, size in sizes.sort(draw(sizes["kind"], self.seed, purpose)).rows():
-            if size <= room:
+            if size <= min(room, largest * share * len(kinds)):
                 chosen.append(kind)
                 room -= size
-        return kinds.is_in(chosen[:most])
+        return kinds.is_in(chosen[:most]).fill_null(False)
 
     def _embedded(self, atoms: pl.DataFrame) -> float:
         return self.share(max(EMBEDDED, len(atoms) / 3))

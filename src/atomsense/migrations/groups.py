@@ -76,9 +76,8 @@ def _as_written(terms: pl.DataFrame) -> pl.DataFrame:
     return waterfall.as_written(terms).with_columns(head=head, folded="name")
 
 
-def _ngram_texts(terms: pl.DataFrame) -> tuple[list[str], list[str], list[str]]:
-    lower = terms["words"].to_list()
-    return lower, [re.sub(r"[\W_]+", " ", name).strip() for name in lower], terms["name"].to_list()
+def _ngram_texts(terms: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
+    return terms["words"], terms["words"].str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars(), terms["name"]
 
 
 def _hash_keys(old: Path, out: Path) -> None:

@@ -22,6 +22,7 @@ from atomsense.runtime.storage import read_json, write_json
 HIDDEN, CONTEXT_DROPOUT, WEIGHT_DECAY, BATCH = 512, 0.5, 0.2, 256
 ROWS_SEEN, EPOCHS = 150_000, (3, 8)  # a small release gets more epochs
 SHARPNESS, ROWS_AT_ONCE = 10, 50_000
+INDEXED = ("names", "transformer")
 
 Encode = Callable[[list[str]], NDArray[Any]]
 
@@ -54,7 +55,7 @@ class EmbeddingExperts:
         with progress("Training the network of types", len(atoms) * chosen.epochs) as advance:
             rates = np.ones(len(TYPES), np.float32)
             *_, (trained, _) = network.train(inputs, types.astype(np.int64), rows, rates, chosen, seed, advance)
-        indexes = {name: VectorIndex.build(vectors.__getitem__, len(atoms)) for name, vectors in names.items()}
+        indexes = {name: VectorIndex.build(names[name].__getitem__, len(atoms)) for name in INDEXED if name in names}
         return cls(encoders, Perceptron.of(network.weights_of(trained)), sources, indexes, types, settings.neighbours)
 
     @classmethod

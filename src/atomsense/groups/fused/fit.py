@@ -11,14 +11,14 @@ from atomsense.groups.fused.examples import Examples, examples_from
 from atomsense.groups.fused.lexical import EXACT, LexicalExperts, count_tables
 from atomsense.groups.fused.model import RARE_TYPE, Experts, FusedModel
 from atomsense.groups.fused.spelling import spelt
-from atomsense.groups.gibberish import letter_gains
+from atomsense.groups.gibberish import letter_gains, some_words
 from atomsense.groups.settings import FusedSettings
-from atomsense.learning.splits import Sampling, withheld
+from atomsense.learning.splits import Sampling, balanced_rates, withheld
 from atomsense.release.semantic_types import GROUP_OF_TYPE, TYPES, type_numbers
 from atomsense.text.draws import draw
 
 # Held-out atoms are seldom known by name, but users' terms often are. So some known names are taught too.
-KNOWN_NAMES, FEWEST_KNOWN_NAMES = 0.04, 10
+KNOWN_NAMES, FEWEST_KNOWN_NAMES = 0.12, 30
 # Held-out atoms favour concepts with many names, which are easier than those that a next release brings. A ranker
 # can allow for that where it sees the synonyms. Elsewhere, a concept counts by the square root of its size.
 WEIGHT = pl.when(pl.col("source_concept").is_null()).then(pl.len().over("concept") ** -0.5).otherwise(1.0)
@@ -45,9 +45,9 @@ def fit_fused(
         new = atoms.filter(pl.col("aui").is_in(real_pair[1].implode()))
         tests.append((real_pair[0], sampling.for_examples(new).with_columns(weight=1.0)))
     experts = _experts(atoms, encoders, settings, sampling)
-    known = atoms.filter("embedded")
     wanted = max(FEWEST_KNOWN_NAMES, int(KNOWN_NAMES * sum(len(new) for _, new in tests)))
-    known = known[draw(known["aui"], sampling.seed, "known").arg_sort().head(wanted)].with_columns(weight=1.0)
+    is_known = draw(atoms["aui"], sampling.seed, "known") < balanced_rates(atoms, wanted)
+    known = atoms.filter(is_known).with_columns(weight=1.0)
 
     parts = [examples_from(*test, sampling.seed) for test in tests if len(test[1])]
     parts.append(examples_from(experts, known, sampling.seed, bare=True))
@@ -60,7 +60,7 @@ def fit_fused(
         replace(experts, lexical=replace(experts.lexical, withheld=count_tables(apart, EXACT))),
         of_groups.ranker(settings.ranker, sampling.seed),
         of_types.ranker(settings.ranker, sampling.seed, several=True),
-        letter_gains(atoms["words"]),
+        letter_gains(some_words(atoms["words"])),
         concepts / (concepts + RARE_TYPE),
     )
 

@@ -17,6 +17,7 @@ from atomsense.learning.pools import Pools
 from atomsense.learning.ranker import Ranker
 from atomsense.release.semantic_types import GROUPS, TYPES
 from atomsense.runtime.storage import read_manifest
+from atomsense.text.hashing import Places
 
 KIND = "fused model"
 # A name objects to its pool's group if its own experts each give that less than this. Once so large a share of the
@@ -71,7 +72,7 @@ class FusedModel:
     def groups(self, terms: pl.DataFrame, scores: Scores, pools: Pools) -> Answers:
         """`predicted_group`, `confidence`, `evidence` and `plausibility`, for spelt terms."""
         evidence = Evidence.of_groups(terms, scores, pools)
-        probabilities = self.group_ranker.probabilities(evidence.features)
+        probabilities = _shared(self.group_ranker.probabilities(evidence.features), evidence.candidates, pools)
         best = probabilities.argmax(1)
         groups = [GROUPS[group] for group in evidence.candidates[np.arange(len(terms)), best].tolist()]
 
@@ -117,3 +118,10 @@ class FusedModel:
             letters = LetterModel(self.letters, self.experts.lexical.tables["word"])
             plausibility[list(unknown)] = letters.plausibility(list(unknown.values()))
         return plausibility
+
+
+def _shared(probabilities: NDArray[np.float64], candidates: Places, pools: Pools) -> NDArray[np.float64]:
+    """Synonyms are of one group, so each gets the mean of their probabilities."""
+    rows, of_all = np.arange(len(candidates))[:, None], np.zeros((len(candidates), len(GROUPS)), np.float32)
+    of_all[rows, candidates] = probabilities
+    return np.where(pools.sizes[:, None] > 1, pools.mean(of_all)[rows, candidates], probabilities)

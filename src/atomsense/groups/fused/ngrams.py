@@ -14,26 +14,28 @@ from atomsense.groups.fused.evidence import softmax
 from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import TYPES
 from atomsense.runtime.compiling import compiled
-from atomsense.text.hashing import Hashes, Places, character_ngrams, word_ngrams
+from atomsense.text.hashing import SPACE, Hashes, Places, as_bytes, span_hash
 
 WIDTH, BUCKETS_PER_ATOM = 32, 16
 MOST_BUCKETS, MOST_BUCKETS_UP_TO = 1 << 19, 1_500_000  # atoms; beyond, the buckets grow in proportion
-LONGEST, ROWS_AT_ONCE = 120, 20_000  # characters read from each end of a name
+LONGEST, ROWS_AT_ONCE = 120, 20_000  # bytes read from each end of a name
 OUTPUT_RATE, NEGLIGIBLE = 0.015, 0.002
-SHAPES = str.maketrans({sign: signs[0] for signs in (ascii_lowercase, ascii_uppercase, digits) for sign in signs})
+OPEN, CLOSE, SHAPE_LENGTH = ord("<"), ord(">"), 12
+SHAPES = np.arange(256, dtype=np.uint8)  # for each byte, `a`, `A`, `0` or itself
+for _signs in (ascii_lowercase, ascii_uppercase, digits):
+    SHAPES[list(_signs.encode())] = ord(_signs[0])
 # Numba cannot read fp16, so its bits are looked up.
 HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
-Floats = NDArray[np.float32]
+Bytes, Floats = NDArray[np.uint8], NDArray[np.float32]
 # Where each name's n-grams start, and each one's bucket and weight.
 Bags = tuple[Places, NDArray[np.uint32], Floats]
 # From spelt terms, the texts whose characters, words and shapes are read.
-Texts = Callable[[pl.DataFrame], tuple[list[str], list[str], list[str]]]
+Texts = Callable[[pl.DataFrame], tuple[pl.Series, pl.Series, pl.Series]]
 
 
-def folded_texts(terms: pl.DataFrame) -> tuple[list[str], list[str], list[str]]:
-    folded = terms["folded"].to_list()
-    return folded, terms["words"].to_list(), folded
+def folded_texts(terms: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
+    return terms["folded"], terms["words"], terms["folded"]
 
 
 @dataclass(frozen=True)
@@ -79,38 +81,77 @@ class Ngrams:
         return softmax(states.astype(float) @ self.output[:-1] + self.output[-1])
 
 
-def _bags(names: list[str], words: list[str], shapes: list[str], buckets: int) -> Bags:
-    def ends(text: str) -> str:
-        return text if len(text) < 2 * LONGEST else text[:LONGEST] + text[-LONGEST:]
-
-    marked, words = [f"<{ends(name)}>" for name in names], [ends(text) for text in words]
-    kinds = (
-        character_ngrams(marked, 3),
-        character_ngrams([f" {text} " for text in words], 4),
-        character_ngrams(marked, 6),
-        word_ngrams(words, 1)[::2],
-        word_ngrams([f"< {text} >" for text in words], 2)[::2],
-        # The pattern of letters, digits and signs tells a symbol from a word.
-        character_ngrams([f"{text[1:13].translate(SHAPES)}>" for text in shapes], 3),
-    )
-    return _merged(*zip(*kinds, strict=True), len(names), buckets)
+def _bags(names: pl.Series, words: pl.Series, shapes: pl.Series, size: int) -> Bags:
+    return _all_ngrams(*as_bytes(names), *as_bytes(words), *as_bytes(shapes), SHAPES, size)
 
 
 @compiled
-def _merged(rows: tuple[Places, ...], found: tuple[Hashes, ...], names: int, size: int) -> Bags:
-    """All kinds of n-gram, name by name. Each kind has unit length."""
-    total = sum([len(kind) for kind in rows])
-    edges, buckets, weights = np.zeros(names + 1, np.int64), np.empty(total, np.uint32), np.empty(total, np.float32)
-    read, written = np.zeros(len(rows), np.int64), 0
-    for name in range(names):
-        for kind in range(len(rows)):
-            own, hashed, first, place = rows[kind], found[kind], written, read[kind]
-            while place < len(own) and own[place] == name:
-                buckets[written] = np.uint32(hashed[place] >> np.uint64(33)) % np.uint32(size)
-                place, written = place + 1, written + 1
-            weights[first:written], read[kind] = max(written - first, 1) ** -0.5, place
-        edges[name + 1] = written
-    return edges, buckets, weights
+def _all_ngrams(
+    names: Bytes,
+    of_names: Places,
+    words: Bytes,
+    of_words: Places,
+    shapes: Bytes,
+    of_shapes: Places,
+    shape: Bytes,
+    size: int,
+) -> Bags:
+    """Character 3- and 6-grams of the name, 4-grams of its words, the words and their pairs, and 3-grams of its shape."""
+    count = len(of_names) - 1
+    most = 2 * len(names) + 2 * len(words) + (SHAPE_LENGTH + 8) * count
+    edges, found, weights = np.zeros(count + 1, np.int64), np.empty(most, np.uint64), np.empty(most, np.float32)
+    end = 0
+    for row in range(count):
+        name, own = _ends(names[of_names[row] : of_names[row + 1]]), _ends(words[of_words[row] : of_words[row + 1]])
+        marked, spaced = _between(OPEN, name, CLOSE), _between(SPACE, own, SPACE)
+        end = _characters(marked, 3, found, weights, end)
+        end = _characters(spaced, 4, found, weights, end)
+        end = _characters(marked, 6, found, weights, end)
+        end = _words(own, 1, found, weights, end)
+        end = _words(_between(OPEN, spaced, CLOSE), 2, found, weights, end)
+        # The pattern of letters, digits and signs tells a symbol from a word.
+        pattern = shape[shapes[of_shapes[row] : of_shapes[row + 1]][1 : SHAPE_LENGTH + 1]]
+        edges[row + 1] = end = _characters(_between(OPEN, pattern, CLOSE)[1:], 3, found, weights, end)
+    return edges, ((found[:end] >> np.uint64(33)) % np.uint64(size)).astype(np.uint32), weights[:end]
+
+
+@compiled
+def _ends(text: Bytes) -> Bytes:
+    return text.copy() if len(text) < 2 * LONGEST else np.concatenate((text[:LONGEST], text[-LONGEST:]))
+
+
+@compiled
+def _between(first: int, text: Bytes, last: int) -> Bytes:
+    marked = np.empty(len(text) + 2, np.uint8)
+    marked[0], marked[1:-1], marked[-1] = first, text, last
+    return marked
+
+
+@compiled
+def _characters(text: Bytes, length: int, found: Hashes, weights: Floats, first: int) -> int:
+    """Append the n-grams, which together have unit length, and return where they end."""
+    count = max(len(text) - length + 1, 0)
+    for start in range(count):
+        found[first + start] = span_hash(text, start, start + length)
+    weights[first : first + count] = max(count, 1) ** -0.5
+    return first + count
+
+
+@compiled
+def _words(text: Bytes, length: int, found: Hashes, weights: Floats, first: int) -> int:
+    """The same for the distinct runs of one or two words."""
+    end, before, start = first, -1, 0
+    for place in range(1, len(text) + 1):
+        if place < len(text) and text[place] != SPACE:
+            continue
+        if length == 1 or before >= 0:
+            found[end], seen = span_hash(text, start if length == 1 else before, place), first
+            while found[seen] != found[end]:
+                seen += 1
+            end += seen == end
+        before, start = start, place + 1
+    weights[first:end] = max(end - first, 1) ** -0.5
+    return end
 
 
 @compiled

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from atomsense.text.normalising import clean
-from atomsense.text.wording import wording
+from atomsense.text.wording import wording, wordings
 
 Speller = Callable[[pl.DataFrame], pl.DataFrame]
 QUALIFIER = re.compile(r"(?:, | of | in | with | for | \().*")
@@ -22,19 +22,11 @@ def spelt(terms: pl.DataFrame) -> pl.DataFrame:
 
 def _forms(names: list[str]) -> pl.DataFrame:
     names = [clean(name) for name in names]
-    folded = [name.lower() for name in names]
-    words = [wording(name) for name in folded]
-    forms = {
-        "cased": [name if SYMBOL.search(name) else lower for name, lower in zip(names, folded, strict=True)],
-        "folded": folded,
-        "words": words,
-        "head": [_head(name, own) for name, own in zip(folded, words, strict=True)],
-    }
-    return pl.DataFrame([pl.Series(name, values, pl.String) for name, values in forms.items()])
-
-
-def _head(name: str, words: str) -> str:
-    """The last word before any qualifier: `cell` for "mast cells, cultured"."""
-    if qualifier := QUALIFIER.search(name):
-        words = wording(name[: qualifier.start()].rpartition(" ")[2])
-    return words.rpartition(" ")[2]
+    folded = [name.casefold() for name in names]
+    cased = [name if SYMBOL.search(name) else lower for name, lower in zip(names, folded, strict=True)]
+    # The head is the last word before any qualifier: `cell` for "mast cells, cultured".
+    lasts = [QUALIFIER.sub("", name).rpartition(" ")[2] for name in folded]
+    heads = {last: wording(last).rpartition(" ")[2] for last in set(lasts)}
+    forms = {"cased": cased, "folded": folded, "head": [heads[last] for last in lasts]}
+    columns = [pl.Series(name, values, pl.String) for name, values in forms.items()]
+    return pl.DataFrame([*columns, wordings(columns[1]).alias("words")])

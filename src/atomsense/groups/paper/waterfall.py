@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.groups.counts import FEATURES, Keys, Table, count
-from atomsense.groups.gibberish import LetterModel, letter_gains
+from atomsense.groups.gibberish import LetterModel, letter_gains, some_words
 from atomsense.groups.paper.settings import WaterfallSettings
 from atomsense.release.semantic_types import GROUPS, group_numbers
 from atomsense.runtime.storage import read_manifest, stored
@@ -46,7 +46,7 @@ def fit_waterfall(atoms: pl.DataFrame, settings: WaterfallSettings, out: Path) -
         total = tables["parenthesis"].look_up(keys.hashes).total
         common = sorted(set(keys.texts(np.flatnonzero(total >= settings.min_support.parenthesis))))
         pl.DataFrame({"key": common}, {"key": pl.String}).write_parquet(folder / "parenthesis.parquet")
-        np.save(folder / "letters.npy", letter_gains(atoms["words"]))
+        np.save(folder / "letters.npy", letter_gains(some_words(atoms["words"])))
 
 
 class Waterfall:

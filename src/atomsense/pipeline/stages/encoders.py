@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from atomsense.encoders.pieces import save_pieces
 from atomsense.encoders.transformer import save_encoder
 from atomsense.groups.embedding import prepare_words
 from atomsense.opendata.abstracts import corpus_path
@@ -11,6 +12,7 @@ from atomsense.pipeline.stages.project import Project, anchored, leave_empty
 def encoders(project: Project) -> None:
     params, words = project.params, project.transformer.with_name("words")
     save_encoder(anchored(params.encoders.transformer), params.encoders.max_tokens, project.transformer)
+    save_pieces(project.transformer, project.transformer.with_name("pieces"))
     if not (params.groups.enabled and params.groups.baselines):
         return leave_empty(words)
     source, earliest = corpus_path(anchored(params.encoders.words)), project.release(project.earliest)

@@ -37,13 +37,14 @@ def plan(project: Project) -> None:
 
 
 def code_digest(*modules: str) -> str:
-    """Of some modules of the package, all that they import from it, and the data files beside those."""
+    """Of some modules of the package, all that they import from it, and the tables and templates beside those."""
     reached: set[Path] = set()
     waiting = {file for module in modules for file in _files_of(module)}
     while waiting:
         reached |= waiting
         waiting = {file for source in waiting for file in _imported(source)} - reached
-    beside = (file for source in reached for file in source.parent.glob("*.*") if file.suffix != ".py")
+    folders = {source.parent for source in reached}
+    beside = (file for folder in folders for file in (*folder.glob("*.t??"), *folder.glob("templates/**/*.html")))
     return digest({file.relative_to(PACKAGE).as_posix(): _hash(file) for file in {*reached, *beside}})
 
 
