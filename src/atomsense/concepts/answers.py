@@ -32,21 +32,25 @@ def described(
     candidates: Candidates, probabilities: NDArray[np.float64], index: ConceptIndex, always_match: bool, ceiling: float
 ) -> pl.DataFrame:
     present = candidates.concepts >= 0
-    order = np.argsort(np.where(present, -probabilities, 1), axis=1, kind="stable")[:, :LISTED]
+    order = np.argsort(np.where(present, -probabilities[:, :-1], 1), axis=1, kind="stable")[:, :LISTED]
     term, rank = np.nonzero(np.take_along_axis(present, order, 1))
     listed = _listed(candidates, term, order[term, rank], probabilities, index)
-    return chosen(listed, term, probabilities, always_match, ceiling)
+    return chosen(listed, term, probabilities[:, :-1].max(1), 1 - probabilities.sum(1), always_match, ceiling)
 
 
 def chosen(
-    listed: pl.DataFrame, terms: Places, probabilities: NDArray[np.float64], always_match: bool, ceiling: float
+    listed: pl.DataFrame,
+    terms: Places,
+    best: NDArray[np.float64],
+    new: NDArray[np.float64],
+    always_match: bool,
+    ceiling: float,
 ) -> pl.DataFrame:
-    """`listed` has the candidates of `terms`, term after term and the best first."""
-    counts = np.bincount(terms, minlength=len(probabilities))
+    """`listed` has the candidates of `terms`, term after term and the best first. `best` and `new` are probabilities."""
+    counts = np.bincount(terms, minlength=len(best))
     ends = pl.Series(np.r_[0, counts.cumsum()]).to_arrow()
     lists = pl.Series(pa.LargeListArray.from_arrays(ends, listed.to_struct().to_arrow()))
 
-    best, new = probabilities.max(1), 1 - probabilities.sum(1)
     accepted = (counts > 0) & (always_match | (best >= new))
     # Without a candidate there is no word to go by, or no vocabulary.
     confidence = np.where(accepted, best, new * (counts > 0)).clip(0, ceiling)

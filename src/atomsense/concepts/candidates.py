@@ -98,6 +98,14 @@ class Candidates:
         return found
 
 
+def with_unlisted(features: NDArray[Any]) -> NDArray[Any]:
+    """Add a last candidate for all the concepts that were not found, so that "none of these" does not pass for "new"."""
+    unlisted = np.zeros_like(features[:, :1])
+    unlisted[..., -len(OF_TERMS) :] = np.nan_to_num(features[:, :1, -len(OF_TERMS) :])
+    unlisted[..., FEATURES.index("size")] = -1
+    return np.concatenate([features, unlisted], 1)
+
+
 def in_pieces(work: Callable[[pl.DataFrame, Pools], pl.DataFrame], terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
     """A row for each term, from pieces that fit the processor's cache and run side by side."""
     pieces = pools.numbers // POOLS_AT_ONCE

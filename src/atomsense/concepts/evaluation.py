@@ -76,7 +76,7 @@ def _judged(model: ConceptModel, index: ConceptIndex, atoms: pl.DataFrame, pools
 
     return pl.DataFrame(
         {
-            SUGGEST: judged(probabilities, 1 - probabilities.sum(1)),
+            SUGGEST: judged(probabilities[:, :-1], 1 - probabilities.sum(1)),
             EDITORS: judged(4 * candidates["source_concept_best"] + closeness, 0.5),
             NEAREST: judged(candidates["whole_cosine"], model.manifest["threshold"]),
         }

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces
+from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces, with_unlisted
 from atomsense.concepts.excerpts import Excerpts
 from atomsense.concepts.index import COLUMNS, ConceptIndex
 from atomsense.concepts.settings import SuggestSettings
@@ -141,10 +141,12 @@ def _answered(terms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
         candidates = Candidates.find(part, pools, index)
         same, broader, parents = (candidates.among(part[name], index) for name in ("earlier", "broader", "parents"))
         closest = np.where(same.any(1, keepdims=True), same, np.where(broader.any(1, keepdims=True), broader, parents))
+        exists = part["earlier"].list.len().to_numpy() > 0
+        same, closest = np.column_stack([same, exists]), np.column_stack([closest, exists])
         return part.select(
             "concept", "source", "source_concept", "as_given", pl.col("importance").cast(pl.Float64)
         ).with_columns(
-            features=pl.Series(candidates.features.astype(np.float16).view(np.uint16)),
+            features=pl.Series(with_unlisted(candidates.features.astype(np.float16)).view(np.uint16)),
             same=pl.Series(same & (same.cumsum(1) == 1)),
             closest=pl.Series(closest & (closest.cumsum(1) == 1)),
             known=pl.Series(candidates.known.any(1)),

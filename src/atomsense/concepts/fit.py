@@ -45,6 +45,6 @@ def _nearest_threshold(found: Examples) -> float:
     """The cosine from which the baseline had best accept the nearest name."""
     cosines = np.nan_to_num(found.features[found.as_given, :, FEATURES.index("whole_cosine")])
     same, importance = found.same[found.as_given], found.importance[found.as_given]
-    nearest_right, none_right = same[np.arange(len(same)), cosines.argmax(1)], ~same.any(1)
+    nearest_right, none_right = same[np.arange(len(same)), cosines[:, :-1].argmax(1)], ~same.any(1)
     scores = [importance @ np.where(cosines.max(1) >= cut, nearest_right, none_right) for cut in THRESHOLDS]
     return float(THRESHOLDS[np.argmax(scores)])

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.concepts.answers import described
-from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces
+from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces, with_unlisted
 from atomsense.concepts.index import ConceptIndex
 from atomsense.concepts.matches import DECIDED
 from atomsense.encoders.names import NameEncoder
@@ -43,7 +43,9 @@ class ConceptModel:
         return partial(in_pieces, partial(self._suggest, ConceptIndex.build(vocabulary, self.encoder), False))
 
     def probabilities(self, terms: pl.DataFrame, candidates: Candidates, always_match: bool) -> NDArray[np.float64]:
-        """A name that the vocabulary has means that concept, unless the term comes from a source which may say
+        """Of each candidate, and lastly of a concept that is not among them. What is left is that of a new concept.
+
+        A name that the vocabulary has means that concept, unless the term comes from a source which may say
         otherwise. A curator's decision stands in any case. The ranker judges the rest."""
         homonymous = np.array([source in self.manifest["homonymous"] for source in terms["source"]], bool)
         candidates.features[..., FEATURES.index("repeated")] *= homonymous[:, None]
@@ -52,9 +54,9 @@ class ConceptModel:
         )  # a concept with more names is meant more often
         typed = terms["source_concept"].is_null().to_numpy() & ~homonymous
         ruled = (known.any(1) & typed) | (candidates.known >= DECIDED / 2).any(1)
-        probabilities = known / known.sum(1, keepdims=True).clip(1) * self._same.ceiling
+        probabilities = np.pad(known / known.sum(1, keepdims=True).clip(1), ((0, 0), (0, 1))) * self._same.ceiling
         ranker = self._closest if always_match else self._same
-        probabilities[~ruled] = ranker.probabilities(candidates.features[~ruled])
+        probabilities[~ruled] = ranker.probabilities(with_unlisted(candidates.features[~ruled]))
         return np.asarray(probabilities)
 
     def _suggest(self, index: ConceptIndex, always_match: bool, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:

@@ -82,7 +82,8 @@ class _Scorer(ConceptModel):
             reported(pl.col("confidence")),
             reason=pl.format("near '{}'", pl.lit(catalogue.atoms["name"].gather(table["atom"]))),
         )
-        return chosen(listed, table["row"].to_numpy(), probabilities, False, self._ranker.ceiling)
+        best, new = probabilities.max(1), 1 - probabilities.sum(1)
+        return chosen(listed, table["row"].to_numpy(), best, new, False, self._ranker.ceiling)
 
 
 def _candidates(terms: pl.DataFrame, pools: Pools, catalogue: Catalogue) -> pl.DataFrame:
