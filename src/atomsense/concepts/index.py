@@ -55,7 +55,7 @@ class ConceptIndex:
         shared = atoms.select("source", shared=pl.col("source").ne(pl.first("source")).any().over("number"))
         sharing = dict(shared.group_by("source").mean().sort("source").rows())
         parts = [atoms["name"].slice(start, ATOMS_AT_ONCE) for start in range(0, len(atoms) or 1, ATOMS_AT_ONCE)]
-        texts = pl.concat(map(wordings, parts)).rechunk()
+        texts = wordings(atoms["name"])
         by_words = word_keys(texts)
         by_letters = np.concatenate([letter_keys([letters(name) for name in part]) for part in parts])
         keys = dict(zip(KEYS, map(KeyTable.build, (source_concept_keys(atoms), by_words, by_letters)), strict=True))

@@ -23,6 +23,10 @@ _UNSPECIFIED = re.compile(r"(?<=\w) (?:nos|nec|not elsewhere classified|not othe
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _PIECE = re.compile(r"\d+|\D+")
 _PLUS = re.compile(r"(?<=\w)\+(?!\w)")
+# Where a name is more than its runs of letters and digits.
+_SPECIAL_NAME = r"[^ -~]|'s|\+|\((?:r|tm)\)(?:$|[ .])|[0-9](?:st|nd|rd|th)"
+_SPECIAL_WORDING = rf"{_COUNTED.pattern}|(?:nos|nec|ified)$"
+IN_BULK_FROM, NAMES_AT_ONCE = 2_000, 200_000
 
 
 def wording(name: str) -> str:
@@ -41,8 +45,22 @@ def wording(name: str) -> str:
 
 
 def wordings(names: Iterable[str | None]) -> pl.Series:
-    """A missing name has no words."""
-    return pl.Series("wording", [wording(name or "") for name in names], pl.String)
+    """A missing name has no words. In a long column, the plain names are done all at once."""
+    if not isinstance(names, pl.Series) or len(names) < IN_BULK_FROM:
+        return pl.Series("wording", [wording(name or "") for name in names], pl.String)
+    parts = (names.slice(start, NAMES_AT_ONCE) for start in range(0, len(names), NAMES_AT_ONCE))
+    return pl.concat(map(_in_bulk, parts), rechunk=True)
+
+
+def _in_bulk(names: pl.Series) -> pl.Series:
+    lower = names.cast(pl.String).fill_null("").str.to_lowercase()
+    pieces = lower.str.extract_all("[a-z]+|[0-9]+")
+    distinct = pieces.explode().drop_nulls().unique()
+    spelt = pl.Series([_spelt(piece) for piece in distinct.to_list()], dtype=pl.String)
+    changed = distinct != spelt
+    texts = pieces.list.eval(pl.element().replace(distinct.filter(changed), spelt.filter(changed))).list.join(" ")
+    special = (lower.str.contains(_SPECIAL_NAME) | texts.str.contains(_SPECIAL_WORDING)).arg_true()
+    return texts.scatter(special, pl.Series(map(wording, names.gather(special)), dtype=pl.String)).rename("wording")
 
 
 @lru_cache(maxsize=1 << 19)
