@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from itertools import combinations, islice
 from pathlib import Path
 
 import invented
@@ -13,6 +14,7 @@ import polars as pl
 import pytest
 from bs4 import BeautifulSoup
 from projects import REPOSITORY, Project, serving
+from registries.samples import FORMATS, unpack
 
 from atomsense.learning.splits import withheld
 
@@ -192,6 +194,81 @@ def test_a_hard_data_failure_replaces_the_page(cycle):
     statuses = {row.a.text: row.b.text for row in index.select("tbody tr")}
     assert (statuses["Release r1"], statuses["Release r0"]) == ("Failed", "Passed")
     assert all((cycle.root / "reports/data_docs" / link["href"]).is_file() for link in index.select("a"))
+
+
+@pytest.mark.parametrize("sample", FORMATS)
+def test_an_older_champion_is_compared_on_what_it_never_saw(cycle, sample):
+    unpack(sample, cycle.root)
+    cycle.run_stages("register")
+    is_withheld = withheld(pl.Series([f"K{number}" for number in range(FIRST_NEW_CONCEPT)]))
+    unseen, seen = 3 * is_withheld[240:].sum(), 3 * is_withheld[:240].sum()
+    output = cycle.run("atomsense promote")
+    assert f"on {unseen} cases, leaving out {seen} that the champion was trained on" in output
+    assert result(output, "against champion") == "pass"
+    assert result(output, "types: against champion") == {"format1": "not measured", "format2": "pass"}[sample]
+    cycle.run("atomsense rollback")
+    assert "\tDISO\t" in cycle.run("atomsense predict fever")
+
+
+@pytest.fixture(scope="module")
+def senses(tmp_path_factory, params):
+    """Senses only, with a champion. Forty acronyms have two senses each, and each sense its own topic."""
+    project = Project.create(tmp_path_factory.mktemp("senses") / "project", params, releases=1)
+    rng, project.topics = random.Random(0), []
+
+    def word(initial=""):
+        return initial + "".join(rng.choice("bdgklmnprt") + rng.choice("aeiou") for _ in range(3))
+
+    release = project.root.parent / "umls/r0"
+    with (release / "MRCONSO.RRF").open("a") as atoms, (release / "MRSTY.RRF").open("a") as types:
+        for acronym in map("".join, islice(combinations("QXZVJWYK", 3), 40)):
+            for concept in (f"{acronym}1", f"{acronym}2"):
+                name = " ".join(map(word, acronym.lower()))
+                atoms.writelines(invented.conso(concept, concept + text, text, "MSH") for text in (name, acronym))
+                types.write(invented.sty(concept, "T047"))
+                project.topics.append((name, acronym, [word() for _ in range(6)]))
+    project.edit(groups={"enabled": False}, senses={"baselines": False, "corpus": abstracts(project, misleading=False)})
+    project.run_stages()
+    project.run("atomsense promote word-senses")
+    return project
+
+
+def abstracts(project, misleading):
+    """A third define their acronym. In a misleading corpus, the others have the topic of its other sense."""
+    rng, lines = random.Random(0), []
+    for number, (name, acronym, _) in enumerate(project.topics):
+        for text in range(45):
+            defines = text % 3 == 0
+            topic = project.topics[number ^ (misleading and not defines)][2]
+            before, after = (" ".join(rng.sample(topic, 3)) for _ in range(2))
+            mention = f"{name} ({acronym}) was seen. The {acronym}" if defines else name
+            lines.append(f"The {before} of {mention} went with {after}.\n")
+    (path := project.root.parent / "abstracts.txt").write_text("".join(lines))
+    return str(path)
+
+
+def test_a_sense_model_that_a_corpus_has_misled(senses, tmp_path):
+    assert re.search(r"word-senses version 1 is the champion.*Senses: [\d.]+% right.*Mentions.*Flags", page(senses))
+    project = Project(shutil.copytree(senses.root, tmp_path / "project", symlinks=True))
+    project.topics = senses.topics
+    project.edit(senses={"corpus": abstracts(project, misleading=True)})
+    project.run_stages("fit-senses", "register", "evaluate-senses", "report")
+    refusal = project.run("atomsense promote word-senses", status=1)
+    mentions = {"mentions: calibration", "mentions: against champion"}
+    assert set(refusing(refusal)) == {"accuracy", "calibration", "against champion", *mentions}
+    assert re.search(r"It is weakest on “[A-Z]{3}”", page(project, "#verdict"))
+    assert re.search(r"\[([A-Z]{3})\].* is [a-z ]+ \(\1[12]\), not ", page(project, "#senses"))
+
+
+def test_a_change_to_the_code_that_answers_is_registered_and_judged(senses, tmp_path, monkeypatch):
+    project = Project(shutil.copytree(senses.root, tmp_path / "project", symlinks=True))
+    source = shutil.copytree(REPOSITORY / "src", tmp_path / "src")
+    with (source / "atomsense/senses/assertions/__init__.py").open("a") as module:
+        module.write("sound = flags\nflags = lambda text, spans: ~sound(text, spans)\n")
+    monkeypatch.setenv("PYTHONPATH", str(source))
+    project.run("python -c 'from atomsense.cli import main; main()' stage register")
+    assert project.aliases("word-senses") == {"champion": 1, "challenger": 2}
+    assert refusing(project.run("atomsense promote word-senses", status=1)) == ["flags: against champion"]
 
 
 def test_against_a_real_server(cycle, tmp_path, monkeypatch):

@@ -93,5 +93,5 @@ def _show(verdict: "Verdict") -> None:
     for changes in verdict.changes:
         print(changes)
         for row in changes.examples:
-            before, now = (row[side] or "none" for side in ("before", "answer"))
+            before, now = (changes.names.get(row[side], row[side] or "none") for side in ("before", "answer"))
             print(f"  {row['shown']!r:.140}: {before} becomes {now}, which is {'right' if row['right'] else 'wrong'}")

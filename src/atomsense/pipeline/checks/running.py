@@ -50,7 +50,8 @@ def enforce(findings: list[Finding], place: object) -> None:
             notice(f"{place}: {finding.status}, not met in {finding}")
     if failures := [f"\n  {finding}" for finding in findings if finding.status == FAILED]:
         raise InputError(f"{place}: these expectations failed.{''.join(failures)}")
-    notice(f"{place}: {len(findings)} expectations, no hard failure: {tally(findings)}")
+    if findings:
+        notice(f"{place}: {len(findings)} expectations, no hard failure: {tally(findings)}")
 
 
 def _compact(suite: Suite) -> pl.DataFrame:

@@ -25,7 +25,7 @@ def artifact_gate(version: Version, folder: Path) -> Gate:
         return Gate.measured(ARTIFACT, False, figure, NEEDED, f"The stored model is damaged. {again}")
 
     probe = version.table("probe")
-    command = [sys.executable, "-P", "-B", replay.__file__, str(folder)]
+    command = [sys.executable, "-P", replay.__file__, str(folder)]
     done = subprocess.run(
         command,
         input=inputs(probe).write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue(),

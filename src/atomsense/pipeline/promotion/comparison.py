@@ -1,6 +1,7 @@
 """Is the candidate significantly worse than the champion, and which answers would change?"""
 
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -8,12 +9,12 @@ from atomsense.errors import InputError
 from atomsense.learning.metrics import holm, mcnemar_one_sided
 from atomsense.pipeline.promotion import scoring
 from atomsense.pipeline.promotion.record import Version
-from atomsense.pipeline.promotion.scoring import CONCEPTS, FLAGS, GROUPS, KINDS, TABLE_OF, TYPES
+from atomsense.pipeline.promotion.scoring import CONCEPTS, FLAGS, GROUPS, KINDS, MENTIONS, SENSES, TABLE_OF, TYPES
 from atomsense.pipeline.promotion.settings import Gates
 from atomsense.pipeline.promotion.verdict import Changes, Gate
 
 OVERALL = "overall"
-EXAMPLES = 3  # each of answers that become wrong, and of the others
+EXAMPLES = 3  # each of answers that become wrong, and that become right
 # These labels mean the same in every release, so the champion's own record can judge the candidate too.
 LASTING_LABELS = (GROUPS, TYPES, FLAGS)
 
@@ -45,14 +46,18 @@ def compare(candidate: pl.DataFrame, champion: pl.DataFrame, gates: Gates, by: s
     return table.with_columns(worse=(pl.col("p") < gates.significance) & (drop >= gates.min_drop))
 
 
-def changes(kind: str, candidate: pl.DataFrame, champion: pl.DataFrame) -> Changes:
+def changes(kind: str, candidate: pl.DataFrame, champion: pl.DataFrame, names: pl.DataFrame | None = None) -> Changes:
+    """`names` has the `name` of a `concept`, for the examples."""
     both = candidate.join(champion.select("case", before="answer", held="right"), on="case")
     changed = both.filter(pl.col("answer").ne_missing(pl.col("before"))).sort("confidence", "case", descending=True)
     better, worse = pl.col("right") & ~pl.col("held"), pl.col("held") & ~pl.col("right")
     distinct = changed.unique("concept", keep="first", maintain_order=True)
-    examples = pl.concat([distinct.filter(worse).head(EXAMPLES), distinct.filter(~worse).head(EXAMPLES)])
+    examples = pl.concat([distinct.filter(worse).head(EXAMPLES), distinct.filter(better).head(EXAMPLES)])
     counts = len(both), len(changed), len(changed.filter(better)), len(changed.filter(worse))
-    return Changes(kind, *counts, examples.select("shown", "truth", "before", "answer", "right").to_dicts())
+    rows = examples.select("shown", "truth", "before", "answer", "right").to_dicts()
+    wanted = [concept for row in rows for concept in (*row["truth"], row["before"], row["answer"]) if concept]
+    named = {} if names is None else dict(names.filter(pl.col("concept").is_in(wanted)).select("concept", "name").rows())
+    return Changes(kind, *counts, rows, named)
 
 
 class Comparison:
@@ -69,7 +74,7 @@ class Comparison:
             return Gate.not_measured(name, "there are no labelled cases")
         if (theirs := self._champions_answers(kind, model)).is_empty():
             return Gate.not_measured(name, f"the champion was not trained to give {kind}")
-        self.changes.append(changes(kind, ours, theirs))
+        self.changes.append(changes(kind, ours, theirs, self._concept_names(kind)))
         unseen = self._unseen(ours, kind)
         if unseen.is_empty():
             return Gate.not_measured(name, f"the champion was trained on all {len(ours):,} cases")
@@ -91,13 +96,13 @@ class Comparison:
         return Gate.measured(name, not table["worse"].any(), figure, needed, advice)
 
     @cached_property
-    def _champion_model(self) -> object:
+    def _champion_model(self) -> Any:
         try:
             return self.champion.model
         except InputError as error:
             raise InputError(f"the champion does not load: {error}") from error
 
-    def _champions_answers(self, kind: str, model: object) -> pl.DataFrame:
+    def _champions_answers(self, kind: str, model: Any) -> pl.DataFrame:
         if (table := TABLE_OF[kind]) not in self._scored:
             try:
                 self._scored[table] = scoring.score(model, self.candidate.cases, table)
@@ -105,6 +110,11 @@ class Comparison:
                 self._scored[table] = scoring.score(model, {})
         answers = self._scored[table].filter(kind=kind)
         return answers.drop_nulls("answer") if kind == TYPES else answers
+
+    def _concept_names(self, kind: str) -> pl.DataFrame | None:
+        if kind == CONCEPTS:
+            return self.candidate.cases["vocabulary"]
+        return self._champion_model.index.concepts if kind in (SENSES, MENTIONS) else None
 
     def _unseen(self, answers: pl.DataFrame, kind: str) -> pl.DataFrame:
         """A model that knows one atom of a concept can look the others up."""

@@ -100,9 +100,10 @@ def _on_target(name: str, answers: pl.DataFrame, target: float) -> Gate:
 
 
 def _calibration(candidate: Version, kind: str, limits: Gates, name: str) -> Gate:
-    answers = candidate.answers.filter(kind=kind).drop_nulls("confidence")
-    if answers.is_empty():
-        return Gate.not_measured(name, NO_CASES, GETTING_CASES.get(kind, ""))
+    cases = candidate.answers.filter(kind=kind)
+    if (answers := cases.drop_nulls("confidence")).is_empty():
+        why = f"it gave no answer to any of {len(cases):,} cases" if len(cases) else NO_CASES
+        return Gate.not_measured(name, why, GETTING_CASES.get(kind, ""))
     error, limit = figures(answers)["calibration_error"], limits.max_calibration_error
     confidence, accuracy = answers.select(pl.mean("confidence", "right")).row(0)
     figure = f"error {error:.4f}; {confidence:.1%} sure and {accuracy:.1%} right, of {len(answers):,}"

@@ -36,6 +36,7 @@ class Changes:
     better: int
     worse: int
     examples: list[dict[str, Any]]  # shown, truth, before, answer, right
+    names: dict[str, str]  # of the concepts in the examples
 
     def __str__(self) -> str:
         counts = f": {self.better:,} become right and {self.worse:,} wrong" if self.changed else ""
