@@ -62,8 +62,8 @@ def gigabytes(*folders):
 
 
 def main(folder, share, sample):
-    def measure(label, *words, **options):
-        run = command(*words, cwd=folder, **options)
+    def measure(label, *words):
+        run = command(*words, cwd=folder)
         print(f"| {label} | {run} | {run.result:.0f} s of processor time |", flush=True)
 
     text = prepare(folder, share, sample)
@@ -74,8 +74,8 @@ def main(folder, share, sample):
         if words[1:] == ["ingest", "new"]:
             shutil.rmtree(folder / "rrf")
     newest = ("--release", "data/releases/new")
-    for name in ("semantic-groups", "word-senses"):  # the gates refuse models of nonsense, having run in full
-        measure(f"`promote {name} --dry-run`", "atomsense", "promote", name, "--dry-run", statuses=(0, 1))
+    for name in ("semantic-groups", "word-senses"):
+        measure(f"`promote {name} --dry-run`", "atomsense", "promote", name, "--dry-run")
     measure("transformers, one name", sys.executable, "-c", ONE_NAME, "models/encoder")
     for when in ("filling its caches", "again"):
         measure(f"first answer of `predict`, {when}", "atomsense", "predict", "tirzepatide")

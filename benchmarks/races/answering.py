@@ -46,10 +46,9 @@ def terms(rules):
 
 
 def promote(rules):
-    """A refusal takes as long as a pass, so status 1 counts too."""
     for name in ("semantic-groups", "word-senses"):
         words = "atomsense", "promote", name, "--dry-run"
-        show(f"`promote {name} --dry-run`", commands(*[words] * (rules.runs + 1), statuses=(0, 1)))
+        show(f"`promote {name} --dry-run`", commands(*[words] * (rules.runs + 1)))
 
 
 def _answerer(verb):

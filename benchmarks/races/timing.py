@@ -78,10 +78,10 @@ def commands(*rounds, **options):
     return Run(median(run.seconds for run in runs), max(run.gigabytes for run in runs))
 
 
-def command(*words, statuses=(0,), **options):
-    """Its result is its seconds of processor time."""
+def command(*words, **options):
+    """Its result is its seconds of processor time. A promotion that the gates refuse has run in full, and counts."""
     peaks, before, start = [0], sum(os.times()[2:4]), time.perf_counter()
-    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
+    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
 
     def watch():
         while process.returncode is None:
@@ -89,8 +89,8 @@ def command(*words, statuses=(0,), **options):
             time.sleep(0.1)
 
     Thread(target=watch).start()
-    _, errors = process.communicate()
-    if process.returncode not in statuses:
+    output, errors = process.communicate()
+    if process.returncode and b"Would be refused" not in output:
         raise SystemExit(f"{' '.join(map(str, words))} failed:\n{errors.decode()}")
     return Run(time.perf_counter() - start, max(peaks), result=sum(os.times()[2:4]) - before)
 
