@@ -18,7 +18,7 @@ from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
 REPOSITORY = Path(__file__).parents[1]
-ALWAYS_RUN = LOOKS_AT_THE_REGISTRY = {"plan", "register"}
+ALWAYS_RUN = {"plan", "register"}
 NO_TUNING = {"fused_trials": 0, "suggest_trials": 0, "trials": 0}
 
 

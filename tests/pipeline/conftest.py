@@ -8,7 +8,6 @@ from projects import Project
 def finished(tmp_path_factory, params):
     """A project of one release after its first run. Tests that change it take a copy."""
     project = Project.create(tmp_path_factory.mktemp("one") / "project", params, releases=1)
-    project.edit(tuning={"trials": 0})
     project.repro()
     project.commit()
     return project

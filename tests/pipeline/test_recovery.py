@@ -8,7 +8,10 @@ import subprocess
 import time
 
 import invented
-from projects import LOOKS_AT_THE_REGISTRY, Project
+import pytest
+from projects import ALWAYS_RUN, Project
+
+pytestmark = pytest.mark.slow
 
 
 def assert_serves(project, versions):
@@ -25,17 +28,41 @@ def test_a_single_release_reports_validation_figures(finished):
 
 def test_studies_run_when_they_are_asked_for(project):
     project.edit(studies=["ablation", "audit"])
-    assert project.repro() == {"study@ablation", "study@audit", "release-report", *LOOKS_AT_THE_REGISTRY}
+    assert project.repro() == {"studies", "report", *ALWAYS_RUN}
     runs = {run.info.run_name: run for run in project.runs("studies")}
     assert runs["ablation r0"].data.metrics["nothing/as given"] > 0.9
     assert "suspects.xlsx" in [file.path for file in project.client.list_artifacts(runs["audit r0"].info.run_id)]
     assert "pooling over synonyms" in (project.root / "reports/release.html").read_text()
 
 
+def test_a_new_release_costs_only_its_own_work(project):
+    project.list_releases(2)
+    own = {f"{stage}@r1" for stage in ("opendata", "ingest", "embed", "fit", "evaluate")}
+    of_all = {"validate", "tune", "fit-senses", "evaluate-senses", "studies", "report"}
+    assert project.repro() == own | of_all | ALWAYS_RUN
+
+
+@pytest.mark.parametrize(
+    ("off", "registered"),
+    [
+        ({"groups": {"enabled": False}}, {"word-senses"}),
+        ({"groups": {"baselines": False}, "senses": {"enabled": False}}, {"semantic-groups"}),
+    ],
+)
+def test_a_task_or_the_baselines_can_be_switched_off(tmp_path, params, off, registered):
+    project = Project.create(tmp_path / "project", params, releases=2)
+    project.edit(**off)
+    project.run_stages()
+    project.run("dvc commit --force")  # which wants every output
+    assert {model.name for model in project.client.search_registered_models()} == registered
+    assert not list(project.root.glob("models/**/waterfall"))
+    assert "atom-hybrid" not in (project.root / "reports/release.html").read_text()
+
+
 def test_a_renamed_folder(finished, project):
     hidden = finished.root.rename(finished.root.with_name("gone"))
     try:
-        assert project.repro() == LOOKS_AT_THE_REGISTRY
+        assert project.repro() == ALWAYS_RUN
         assert_serves(project, 1)
     finally:
         hidden.rename(finished.root)
@@ -48,7 +75,7 @@ def test_a_pull_beside_an_empty_registry(project, tmp_path):
     project.run(f"git clone --quiet . {tmp_path / 'clone'}")
     clone = Project(tmp_path / "clone")
     clone.run("dvc pull")
-    assert clone.repro() == LOOKS_AT_THE_REGISTRY
+    assert clone.repro() == ALWAYS_RUN
     assert_serves(clone, 1)
 
 
@@ -68,12 +95,13 @@ def test_a_kill_while_registering(project):
 def test_experiments_log_to_the_main_store_and_move_no_alias(project):
     project.run("dvc exp run --queue --name queued --set-param waterfall.threshold=0.8")
     project.run("dvc exp run --run-all")
-    project.run("dvc exp run --name direct --set-param waterfall.threshold=0.9")
-    assert {"r0 validation [queued]", "r0 validation [direct]"} < {
+    project.run("dvc exp run --name direct --set-param fused.ngram_epochs=1")
+    assert {"[queued] r0 validation", "[direct] r0 validation"} < {
         r.info.run_name for r in project.runs("semantic-groups")
     }
     assert [tags.get("dvc_experiment") for _, tags in sorted(project.versions().items())] == [None, "queued", "direct"]
     assert project.aliases() == {"challenger": 1}
+    assert "reports/" not in project.run("git log --all --name-only")
     assert "\tDISO\t" in project.run("atomsense predict fever --model models:/semantic-groups/2")
 
 

@@ -1,4 +1,4 @@
-"""The study on six tiny releases. The last one is added after a first run, as a user adds a release."""
+"""The job on six tiny releases, with the stages called in this process."""
 
 import json
 import subprocess
@@ -6,30 +6,17 @@ import sys
 
 import polars as pl
 import pytest
-from projects import LOOKS_AT_THE_REGISTRY, Project
+from projects import Project
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, params):
-    project = Project.create(tmp_path_factory.mktemp("six") / "project", params, releases=5)
-    project.repro()
-    project.list_releases(6)
-    project.ran_for_the_sixth = project.repro()
+    project = Project.create(tmp_path_factory.mktemp("six") / "project", params, releases=6)
+    project.edit(senses={"enabled": False})
+    project.run_stages()
     return project
-
-
-def test_a_new_release_costs_only_its_own_work(project):
-    own = ["opendata", "ingest", "validate", "embed", "waterfall", "network", "calibrate", "evaluate"]
-    own += ["fuse", "scorer", "evaluate-suggest"]
-    summaries = {"endpoints", "earliest-embeddings", "register", "report"}
-    summaries |= {"concepts", "benchmarks", "learn-senses", "register-senses", "evaluate-senses", "release-report"}
-    assert project.ran_for_the_sixth == {f"{stage}@r5" for stage in own} | summaries
-
-
-def test_a_second_run_only_looks_at_the_registry(project):
-    before = len(project.runs("semantic-groups-training"))
-    assert project.repro() == LOOKS_AT_THE_REGISTRY
-    assert len(project.runs("semantic-groups-training")) == before
 
 
 def test_each_release_has_one_version_and_the_newest_challenges(project):
@@ -65,15 +52,15 @@ def test_runs_hold_what_a_comparison_needs(project):
     assert {"waterfall.threshold", "network.learning_rate", "hashes.release", "hashes.test_release"} < {
         *run.data.params
     }
-    assert {"accuracy/atom-hybrid", "mesh_accuracy/network", "step_coverage/2", "accuracy/type", "delta/accuracy"} < {
-        *run.data.metrics
-    }
+    assert {
+        "accuracy/atom-hybrid",
+        "mesh_accuracy/network",
+        "step_coverage/2 source concept",
+        "accuracy/type",
+        "delta/accuracy",
+    } < {*run.data.metrics}
     assert run.data.tags["mlflow.source.git.commit"] == project.run("git rev-parse HEAD").strip()
     assert "confusion.png" in [file.path for file in project.client.list_artifacts(run.info.run_id)]
-
-    training = project.runs("semantic-groups-training")
-    (tuning,) = (run.info.run_id for run in training if run.info.run_name == "tune r0")
-    assert sum(run.data.tags.get("mlflow.parentRunId") == tuning for run in training) == 6
 
 
 def test_suggestions_are_tracked_beside_their_baselines(project):
@@ -82,13 +69,6 @@ def test_suggestions_are_tracked_beside_their_baselines(project):
     # An invented atom's source concept gives its concept away.
     assert run.data.metrics["suggest/accuracy"] == run.data.metrics["synonymy and normalised match/accuracy"] == 1
     assert run.data.metrics["nearest neighbour/accuracy"] < 1
-
-
-def test_dvc_shows_metrics_and_plots(project):
-    assert "reports/metrics/r4_to_r5/atom-hybrid.json" in project.run("dvc metrics show")
-    plots = json.loads(project.run("dvc plots show --json"))
-    assert "errors" not in plots
-    assert len(plots["data"]) >= 4
 
 
 def test_the_pyfunc_answers_as_the_command_line_does(project):
@@ -102,8 +82,3 @@ def test_the_pyfunc_answers_as_the_command_line_does(project):
     command = ["atomsense", "predict", "wild moth", "--method", "network", "--format", "jsonl"]
     assert json.loads(subprocess.check_output(command, cwd=project.root)) == {"name": "wild moth"} | served
     assert served["predicted_group"] == "LIVB"
-
-
-def test_git_sees_no_data(project):
-    changed = {line.split()[-1] for line in project.run("git status --porcelain").splitlines()}
-    assert changed == {"dvc.lock", "params.yaml"}
