@@ -1,5 +1,6 @@
 """Fit the model of groups, types and concepts on a release. DVC and `train` both call this."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -66,27 +67,25 @@ def fit(
     """`previous` is the release before and its model, whose answers on the new atoms teach and calibrate this one."""
     release, sampling, atoms = inputs.release, settings.sampling, training_atoms(inputs.release)
     step = steps(inputs.name, 4 + settings.baselines)
-    with scratch_beside(out.resolve(), "parts") as parts:
+    with scratch_beside(out.resolve(), "parts") as parts, ThreadPoolExecutor(1) as beside:
         step("holdouts")
         folds, names = _holdouts(inputs, atoms, settings)
         names.save(parts / "names")
         earlier = previous and GroupModel(previous[1])
         pair = previous and earlier and real_pair(release, previous[0], earlier.names)
+        # Each of the two mostly keeps one core busy.
+        all_folds = [*folds, *filter(None, [pair])]
+        concepts = beside.submit(fit_concepts, all_folds, settings.suggest, sampling.seed, parts / "scorer")
 
         step("the fused model")
         encoders = inputs.fused_encoders(names, settings)
         holdouts = [(fold.hidden, inputs.fused_encoders(fold.names, settings)) for fold in folds]
         taught = None
         if earlier and pair and earlier.manifest["encoders"]["fused"] == list(encoders):
-            experts = fused.FusedModel.open(
-                earlier.folder / "fusion", inputs.fused_encoders(pair.names, settings)
-            ).experts
-            taught = experts, pair.new["aui"]
+            before = fused.FusedModel.open(earlier.folder / "fusion", inputs.fused_encoders(pair.names, settings))
+            taught = before.experts, pair.new["aui"]
         with stored(parts / "fusion", fused.KIND) as (folder, _):
             fit_fused(atoms, encoders, holdouts, taught, settings.fused, sampling).save(folder)
-
-        step("the ranker of concepts")
-        fit_concepts([*folds, *filter(None, [pair])], settings.suggest, sampling.seed, parts / "scorer")
 
         baselines = None
         if settings.baselines:
@@ -96,6 +95,9 @@ def fit(
                 new = sampling.for_testing(new_atoms(release, previous[0]))
                 tested = Pair(f"{earlier.manifest['release']} -> {inputs.name}", earlier.folder, new)
             baselines = fit_baselines(atoms, settings, inputs.encoders(), tested, parts, log)
+
+        step("the ranker of concepts")
+        concepts.result()
 
         step("the withheld concepts")
         masked = fused.FusedModel.open(parts / "fusion", encoders, masked=True)

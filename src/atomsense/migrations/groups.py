@@ -60,7 +60,7 @@ def migrate(old: Path, out: Path) -> dict[str, Path]:
 def open_migrated(folder: Path) -> GroupModel:
     model = GroupModel(folder)
     if (folder / "fusion").exists():
-        words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder")
+        words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder", in_bulk=True)
         encoders: dict[str, Encode] = {"words": words.encode, "transformer": transformer.encode}
         opened = fused.FusedModel.open(folder / "fusion", encoders)
         lexical = opened.experts.lexical

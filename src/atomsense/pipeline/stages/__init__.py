@@ -17,8 +17,8 @@ class Stage:
 FITTED = "sample seed groups fused suggest network"
 STAGES = {
     "plan": Stage("plan"),
-    "opendata": Stage("data"),
-    "ingest": Stage("data", "filters seed"),
+    "opendata": Stage("opendata"),
+    "ingest": Stage("ingestion", "filters seed"),
     "validate": Stage("validation", "releases quality"),
     "encoders": Stage("encoders", "encoders sample seed groups"),
     "embed": Stage("embedding", "sample seed groups senses.enabled names fused.transformer_up_to"),

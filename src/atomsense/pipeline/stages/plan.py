@@ -27,11 +27,12 @@ def plan(project: Project) -> None:
     for name, stage in STAGES.items():
         record = {key: reduce(dict.__getitem__, key.split("."), values) for key in stage.settings.split()}
         record["code"] = code_digest(f"pipeline.stages.{stage.module}")
-        if stage.module != "data":
+        if name not in ("opendata", "ingest"):
             write_json(PLAN / f"{name}.json", record | {"files": _contents(files.get(name, []))})
             continue
         for release, entry in params.releases.items():
-            own = {"release": values["releases"][release], "files": _contents([*entry.add, entry.model])}
+            added = _contents([*entry.add, entry.model] if name == "ingest" else [])
+            own = {"source": str(entry.source), "model": entry.model, "added": added}
             write_json(PLAN / name / f"{release}.json", record | own)
     leave_empty(project.embeddings(NO_RELEASE), project.model(NO_RELEASE))
 
@@ -50,6 +51,8 @@ def code_digest(*modules: str) -> str:
 
 @cache
 def _imported(source: Path) -> list[Path]:
+    if source == PACKAGE / "__init__.py":  # it only offers the API, which leads to everything
+        return []
     imports = IMPORT.findall(source.read_text("utf-8"))
     modules = (f"{module}.{name}" for module, names in imports for name in ["", *re.findall(r"\w+", names)])
     return [file for module in modules for file in _files_of(module)]
