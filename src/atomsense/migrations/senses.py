@@ -11,7 +11,7 @@ from atomsense.encoders.names import NameEncoder
 from atomsense.runtime.mapped import write_mapped
 from atomsense.runtime.storage import MANIFEST, read_json, stored, write_json
 from atomsense.senses.confidence import acronyms
-from atomsense.senses.confidence.trust import write_trust
+from atomsense.senses.confidence.trust import INDEXED, write_trust
 from atomsense.senses.context.vocabulary import BEHAVIOURS
 from atomsense.senses.index import with_numbered_sources
 
@@ -60,7 +60,7 @@ def _learnt(old: Path, out: Path) -> None:
             shutil.copyfile(file, folder / file.name)
         unknown = dict.fromkeys(["capitals", *BEHAVIOURS], pl.lit(0, pl.Float32))
         write_mapped(_table(old / "words").with_columns(**unknown), folder / "words")
-        write_trust(SURE, pl.Series([], dtype=pl.String), np.zeros(0), folder)
+        write_trust(SURE, 1.0, pl.DataFrame(schema=INDEXED), folder)
         pl.DataFrame(schema=acronyms.SCHEMA).write_parquet(folder / "acronyms.parquet")
         acronyms.untrained_ranker(facts["acronym_trust"]).save(folder / "acronyms.safetensors")
         pl.DataFrame(schema={"document": pl.String}).write_parquet(folder / "documents.parquet")

@@ -62,7 +62,8 @@ class Annotator:
             elif len(mention.term.senses) > 1:
                 words.append((mention, placed))
             else:
-                mention.sense, mention.confidence = mention.term.senses[0], mention.plausibility
+                mention.sense = mention.term.senses[0]
+                mention.confidence = mention.plausibility * mention.term.exactness[0]
         asked = words + acronyms
         if not asked:
             return
@@ -87,3 +88,5 @@ class Annotator:
         for number, (mention, _) in zip(numbers, asked, strict=True):
             place, mention.confidence, mention.plausibility = answers[number]
             mention.sense = mention.term.senses[place]
+            if mention.term.kind != Kind.ACRONYM:
+                mention.confidence *= terms[number].exactness[place]

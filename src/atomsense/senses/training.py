@@ -35,7 +35,7 @@ from atomsense.senses.questions import Questions
 from atomsense.senses.settings import SenseSettings
 from atomsense.senses.signals import LEARNT, PRIOR_WEIGHTS, QUICK, Knowledge, Signals, Weights
 from atomsense.senses.tagger.finder import Finder
-from atomsense.senses.tagger.mentions import Kind, resolved
+from atomsense.senses.tagger.mentions import Kind, Term, resolved
 from atomsense.senses.tagger.tagger import Tagged, read, without_collector
 from atomsense.text.draws import draw
 
@@ -57,7 +57,7 @@ class Reading:
     bags: list[Bags] = field(default_factory=list)
     senses: list[Indices] = field(default_factory=list)
     defined: list[Defined] = field(default_factory=list)
-    names: Counter[tuple[str, int]] = field(default_factory=Counter)
+    names: Counter[Term] = field(default_factory=Counter)
 
 
 @without_collector()
@@ -81,7 +81,7 @@ def learn_senses(
         train_cloze(index, vocabulary, bags, labels, settings.context, seed, folder)
         fit_trust(reading.indexing, vocabulary, folder)
         trust = Trust(folder, vocabulary)
-        trust.judge(term for _, term in reading.defined if term)
+        trust.judge([*reading.names, *(term for _, term in reading.defined if term)])
 
         knowledge = Knowledge(index, folder, encoder, in_bulk=True)
         questions, right = _made_up(index, calibrating[:MADE_UP_TEXTS], frequency, seed)
@@ -134,8 +134,7 @@ def _read(index: Index, finder: Finder, vocabulary: Vocabulary, documents: list[
             reading.bags.append(Bags.of(questions, vocabulary))
             reading.senses.append(questions.options[1])
             reading.windows.add(tagged)
-            spelt = {(one.text, one.term.key, one.term.senses[0].concept) for one in names if " " in one.term.key}
-            reading.names.update(name[1:] for name in spelt)
+            reading.names.update({(one.text, one.term.key): one.term for one in names if " " in one.term.key}.values())
             advance(len(some))
     return reading
 

@@ -22,7 +22,7 @@ from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Term, long_fo
 from atomsense.senses.tagger.tokens import LONGEST_ACRONYM, case_mark, singular
 
 MOST_DEFINED, MOST_BY_INITIALS, MIN_TEXTS = 6, 3, 4
-FEATURES = 17
+FEATURES = 18
 UNKNOWN = -1  # the sense of a long form that names no concept
 SCHEMA = {"short": pl.String, "sense": pl.Int64, "defined": pl.Float64, "spelt_out": pl.Float64}
 
@@ -57,10 +57,10 @@ def meaning(term: Term | None) -> list[int]:
     return [concept for trust, concept in ranked if trust > 0.5 and term and term.kind != Kind.ACRONYM]
 
 
-def acronym_table(defined: Iterable[Defined], names: Counter[tuple[str, int]]) -> pl.DataFrame:
-    """`names` counts the texts with each key and sense."""
+def acronym_table(defined: Iterable[Defined], names: Counter[Term]) -> pl.DataFrame:
+    """`names` counts the texts that spell out each term of several words."""
     rows = [(singular(found.short), (meaning(term) or [UNKNOWN])[0], 1, 0) for found, term in defined]
-    rows += [(initials(key).upper(), sense, 0, texts) for (key, sense), texts in names.items() if " " in key]
+    rows += [(initials(term.key).upper(), sense, 0, texts) for term, texts in names.items() for sense in meaning(term)[:1]]
     table = pl.DataFrame(rows, SCHEMA, orient="row").group_by("short", "sense").sum().sort("short", "sense")
 
     def is_among_first(column: str, most: int, least: int) -> pl.Expr:
@@ -113,17 +113,18 @@ class Acronyms:
         named = defaultdict(set)
         for mention in questions.tagged.mentions:
             if mention.term.kind != Kind.ACRONYM:
-                named[mention.text].add(mention.term.senses[0].concept)
+                named[mention.text].update(mention.term.concepts)
         rows = [
             row
             for term, text in zip(terms, questions.places[:, 0].tolist(), strict=True)
             for row in self._counted(term, named[text], selection)
         ]
         word = vocabulary.ids([term.key.lower() for term in terms])
-        capitals = np.ones(len(terms))
-        capitals[word >= 0] = vocabulary.capitals[word[word >= 0]]
+        written = np.tile([1.0, 0.0], (len(terms), 1))  # the word's share of capitals, and how common it is
+        known = word[word >= 0]
+        written[word >= 0] = np.column_stack([vocabulary.capitals[known], np.log1p(1e4 / np.exp(vocabulary.idf[known]))])
         context = np.log(probabilities(question, scores) + 1e-9), signals.cloze, signals.profile, signals.frequency
-        return np.column_stack([*context, capitals[question], np.array(rows, float)])
+        return np.column_stack([*context, written[question], np.array(rows, float)])
 
     def _counted(self, term: Term, named: set[int], selection: Selection) -> Iterator[tuple[float, ...]]:
         uses = self._uses.get(term.key, {})

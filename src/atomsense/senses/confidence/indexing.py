@@ -15,8 +15,11 @@ MESH = "MSH"
 GENERATIONS = 3  # a heading this far above or below a concept speaks for it
 MOST_PAPERS = 40  # uses of a phrase are not independent, so more say no more
 # The share of papers with such a heading, beyond chance, as beta distributions: if the phrase means the concept,
-# and if it does not. Indexers pass over much that a paper merely mentions.
-IF_RIGHT, IF_WRONG = (1.2, 1.2), (0.25, 12)
+# and if it does not.
+IF_RIGHT, IF_WRONG = (1.8, 1.2), (0.25, 12)
+# The share of right phrases that indexers pass over all the same. They seldom index a symptom, such as cough.
+PASSED_OVER, DISORDERS_PASSED_OVER = 0.03, 0.3
+DOUBT = 0.25  # the chance of a near miss for a phrase whose papers only ever get a relative of its concept
 RATES = np.linspace(0.002, 0.998, 100)
 
 
@@ -25,7 +28,7 @@ class Indexing:
         mesh = index.codes.filter(source=index.sources.index(MESH) if MESH in index.sources else -2)
         self._senses, self._in_mesh = dict(mesh.select("code", "sense").iter_rows()), set(mesh["sense"])
         self._above = cache(lambda sense: {sense}.union(*index.graph.generations(sense, GENERATIONS)))
-        self._papers = 0
+        self._papers, self._groups = 0, index.concepts["group"]
         self._headings, self._broader = Counter[int](), Counter[int]()
         self._counts: dict[tuple[str, Kind, int], list[int]] = {}
         self.pairs: list[tuple[Term, Sense]] = []
@@ -52,7 +55,7 @@ class Indexing:
 
     def counts(self) -> pl.DataFrame:
         """For each of the `pairs`: its `papers`, those with a `related` heading or the very `same`, and the share of
-        all papers that have a related one by `chance`."""
+        all papers that have a related one by `chance`, and whether it is a `disorder` by its name."""
         chance = [
             self._broader[sense.concept] + sum(self._headings[node] for node in self._above(sense.concept))
             for _, sense in self.pairs
@@ -60,7 +63,9 @@ class Indexing:
         counts = pl.DataFrame(
             list(self._counts.values()), dict.fromkeys(["papers", "related", "same"], int), orient="row"
         )
-        return counts.with_columns(chance=-np.expm1(-np.array(chance) / max(self._papers, 1)))
+        disorders = [term.kind == Kind.NAME and self._groups[sense.concept] == "DISO" for term, sense in self.pairs]
+        share = -np.expm1(-np.array(chance) / max(self._papers, 1))
+        return counts.with_columns(chance=share, disorder=pl.Series(disorders, dtype=pl.Boolean))
 
 
 def log_odds(counts: pl.DataFrame) -> Floats:
@@ -69,4 +74,11 @@ def log_odds(counts: pl.DataFrame) -> Floats:
     weight, rate = np.minimum(MOST_PAPERS / papers, 1), chance + (1 - chance) * RATES
     likelihood = np.exp(weight * (related * np.log(rate) + (papers - related) * np.log1p(-rate)))
     right, wrong = (RATES ** (a - 1) * (1 - RATES) ** (b - 1) for a, b in (IF_RIGHT, IF_WRONG))
-    return np.asarray(np.log(likelihood @ right / right.sum()) - np.log(likelihood @ wrong / wrong.sum()))
+    ratio = (likelihood @ right / right.sum()) / (likelihood @ wrong / wrong.sum())
+    passed_over = np.where(counts["disorder"].to_numpy(), DISORDERS_PASSED_OVER, PASSED_OVER)
+    return np.asarray(np.log((1 - passed_over) * ratio + passed_over))
+
+
+def exactness(related: Floats | int, same: Floats | int) -> Floats:
+    """The probability that a phrase means the very concept and no near relative, going by which indexers chose."""
+    return np.asarray(1 - DOUBT * ((related - same + 1) / (related + 2)) ** 2)

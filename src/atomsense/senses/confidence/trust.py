@@ -5,6 +5,7 @@ is fitted so as to explain MEDLINE's indexing, which then also corrects each phr
 """
 
 from collections.abc import Iterable, Sequence
+from math import log
 from pathlib import Path
 
 import numpy as np
@@ -14,57 +15,70 @@ from atomsense.runtime.lookup import positions
 from atomsense.runtime.mapped import read_mapped, write_mapped
 from atomsense.runtime.storage import read_json, write_json
 from atomsense.senses.choices import Floats
-from atomsense.senses.confidence.indexing import Indexing, log_odds
+from atomsense.senses.confidence.indexing import Indexing, exactness, log_odds
 from atomsense.senses.context.vocabulary import BEHAVIOURS, Vocabulary
 from atomsense.senses.tagger.mentions import Kind, Sense, Term
 from atomsense.senses.tagger.variants import LINKING_WORDS
 
-# What fitting starts from, and keeps for a corpus without headings or a release without MeSH.
-PRIOR_WEIGHTS = {
-    "any": 3.0,
-    "one_word": -1.0,
-    "short": 0.0,
-    "main_name": 0.0,
-    "sources": 0.0,
-    "senses": 0.0,
-    "rivals": 0.0,
-    "variant": -1.0,
-    "derived_word": 0.0,
-    "with_linking_word": 0.0,
-    "misspelt": -1.0,
-    "coordinated": -1.0,
-    "long_form": -1.0,
-    "distance": -4.0,
-    "known_word": 0.0,
-} | dict.fromkeys(BEHAVIOURS, 0.0)
+# Log odds. Fitting starts from them, and keeps them for a corpus without headings or a release without MeSH.
+PRIOR_WEIGHTS = dict.fromkeys(BEHAVIOURS, 0.0) | {
+    "repeated": 0.7,
+    "after_preposition": 0.5,
+    "before_pause": 0.3,
+    "qualifier": -5.0,
+    "any": 4.0,
+    "one_word": -1.2,
+    "short": -0.5,
+    "main_name": 0.2,
+    "sources": 1.5,
+    "senses": -0.4,
+    "variant": -1.8,
+    "with_linking_word": -0.5,
+    "misspelt": -0.5,
+    "coordinated": -0.9,
+    "long_form": -1.5,
+    "distance": -6.0,
+}
 PRIOR_STRENGTH = 3
+INDEXED = {"key": pl.String, "evidence": pl.Float64, "exactness": pl.Float64}
 
 Pairs = Sequence[tuple[Term, Sense]]
 
 
 def features(pairs: Pairs, vocabulary: Vocabulary) -> Floats:
     """A column for each of the PRIOR_WEIGHTS."""
-    rows = []
-    for term, sense in pairs:
-        words, kind = term.key.split(), term.kind
-        one_word = len(words) == 1
-        name = one_word, len(term.key) <= 4, sense.main, sense.sources, len(term.senses), term.rivals > 0
-        variant = kind == Kind.VARIANT
-        variety = variant, variant and one_word, variant and any(word in LINKING_WORDS for word in words)
-        other = kind == Kind.MISSPELT, kind == Kind.COORDINATED, kind == Kind.LONG_FORM, 1 - sense.similarity
-        rows.append((1, *name, *variety, *other))
-    values = np.array(rows, float).reshape(len(pairs), len(PRIOR_WEIGHTS) - len(BEHAVIOURS) - 1)
-    values[:, 4:6] = np.log(values[:, 4:6].clip(1, 4))
-    word = vocabulary.ids([term.key for term, _ in pairs])  # which only a phrase of one word is
-    return np.column_stack([values, word >= 0, vocabulary.behaviour(word)])
+    behaviour = vocabulary.behaviour(vocabulary.ids([term.key for term, _ in pairs]))  # of phrases of one word
+    # An adjective, such as "severe", hardly ever ends a noun phrase. Alone it qualifies a mention, and is none.
+    ends_phrases = behaviour[:, [BEHAVIOURS.index("before_pause"), BEHAVIOURS.index("before_verb")]].mean(1)
+    qualifier = (-0.8 - ends_phrases).clip(0, 1) * [sense.main and not sense.standing for _, sense in pairs]
+    rows = [
+        (
+            1,
+            " " not in term.key,
+            len(term.key) <= 4,
+            sense.main,
+            log(min(max(sense.sources, 1), 4)),
+            log(min(len(term.senses), 4)),
+            term.kind == Kind.VARIANT,
+            term.kind == Kind.VARIANT and any(word in LINKING_WORDS for word in term.key.split()),
+            term.kind == Kind.MISSPELT,
+            term.kind == Kind.COORDINATED,
+            term.kind == Kind.LONG_FORM,
+            1 - sense.similarity,
+        )
+        for term, sense in pairs
+    ]
+    matching = np.array(rows, float).reshape(len(pairs), len(PRIOR_WEIGHTS) - len(BEHAVIOURS) - 1)
+    return np.column_stack([behaviour, qualifier, matching])
 
 
 def fit_trust(indexing: Indexing, vocabulary: Vocabulary, folder: Path) -> None:
-    evidence = log_odds(indexing.counts())
-    weights = fitted_weights(features(indexing.pairs, vocabulary), evidence)
-    write_trust(
-        dict(zip(PRIOR_WEIGHTS, weights.round(3).tolist(), strict=True)), _keys(indexing.pairs), evidence, folder
-    )
+    counts = indexing.counts()
+    evidence = log_odds(counts)
+    weights = fitted_weights(features(indexing.pairs, vocabulary), evidence).round(3).tolist()
+    exact = exactness(counts["related"].to_numpy(), counts["same"].to_numpy())
+    phrases = pl.DataFrame({"key": _keys(indexing.pairs), "evidence": evidence, "exactness": exact})
+    write_trust(dict(zip(PRIOR_WEIGHTS, weights, strict=True)), float(exactness(0, 0)), phrases, folder)
 
 
 def fitted_weights(values: Floats, evidence: Floats) -> Floats:
@@ -81,26 +95,30 @@ def fitted_weights(values: Floats, evidence: Floats) -> Floats:
     return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x)
 
 
-def write_trust(weights: dict[str, float], keys: pl.Series, evidence: Floats, folder: Path) -> None:
-    write_json(folder / "trust.json", weights)
-    write_mapped(pl.DataFrame({"key": keys, "evidence": evidence.astype(np.float32)}).sort("key"), folder / "indexing")
+def write_trust(weights: dict[str, float], usual_exactness: float, phrases: pl.DataFrame, folder: Path) -> None:
+    """`phrases` has the INDEXED columns, for those that indexers have met."""
+    write_json(folder / "trust.json", {"weights": weights, "exactness": usual_exactness})
+    write_mapped(phrases.sort("key"), folder / "indexing")
 
 
 class Trust:
     def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
-        weights = read_json(folder / "trust.json")
-        self._weights = np.array([weights.get(name, 0) for name in PRIOR_WEIGHTS], float)
-        self._indexing, self._vocabulary = read_mapped(folder / "indexing"), vocabulary
+        learnt = read_json(folder / "trust.json")
+        self._weights = np.array([learnt["weights"].get(name, 0) for name in PRIOR_WEIGHTS], float)
+        self._exactness, self._vocabulary = learnt["exactness"], vocabulary
+        self._indexed = read_mapped(folder / "indexing")
 
     def judge(self, terms: Iterable[Term]) -> None:
-        """Fill in the `trust` of the terms that lack it."""
+        """Fill in the `trust` and `exactness` of the terms that lack them."""
         new = [term for term in set(terms) if not term.trust]
         if pairs := [(term, sense) for term in new for sense in term.senses]:
-            rows = positions(self._indexing["key"], _keys(pairs))
-            scores = (features(pairs, self._vocabulary) * self._weights).sum(1)
-            scores[rows >= 0] += self._indexing["evidence"].to_numpy()[rows[rows >= 0]]
-            for (term, _), trust in zip(pairs, logistic(scores).tolist(), strict=True):
-                term.trust.append(trust)
+            rows = positions(self._indexed["key"], _keys(pairs))
+            scores, exact = (features(pairs, self._vocabulary) * self._weights).sum(1), np.full(len(pairs), self._exactness)
+            scores[rows >= 0] += self._indexed["evidence"].to_numpy()[rows[rows >= 0]]
+            exact[rows >= 0] = self._indexed["exactness"].to_numpy()[rows[rows >= 0]]
+            for (term, sense), trust, share in zip(pairs, logistic(scores).tolist(), exact.tolist(), strict=True):
+                term.trust.append(trust * sense.similarity)
+                term.exactness.append(share)
 
 
 def logistic(scores: Floats) -> Floats:

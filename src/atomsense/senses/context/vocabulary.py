@@ -14,7 +14,6 @@ from atomsense.senses.sparse import counted, unit_rows
 from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY, Tokens, tokenise
 
 MIN_TEXTS, MAX_WORDS = 2, 100_000
-OPENING = 100  # characters, about a title
 SMOOTHING = 10  # uses of an average word that are added to each word's own
 # A verb, an adjective and the name of a thing differ in their neighbours.
 NEIGHBOURS = {
@@ -27,7 +26,7 @@ NEIGHBOURS = {
     "before_to": (1, ("to", "from", "by")),
     "before_verb": (1, ("was", "were", "is", "are", "has", "have")),
 }
-BEHAVIOURS = ("repeated", "opening", *NEIGHBOURS)
+BEHAVIOURS = ("repeated", *NEIGHBOURS)
 
 
 class Vocabulary:
@@ -90,7 +89,7 @@ def _counts(tokens: Tokens) -> pl.DataFrame:
 
     uses = np.bincount(word, minlength=len(keys))
     texts = np.bincount(np.unique(tokens.text << 32 | word) & 0xFFFFFFFF, minlength=len(keys))
-    counts = {"uses": uses, "texts": texts, "repeated": uses - texts, "opening": total(tokens.start < OPENING)}
+    counts = {"uses": uses, "texts": texts, "repeated": uses - texts}
     capitals = np.array([surface[:2].isupper() for surface in tokens.surfaces], bool)
     for name, (side, words) in NEIGHBOURS.items():
         counts[name] = total(np.roll(np.array([key in words for key in keys], bool)[word], -side))

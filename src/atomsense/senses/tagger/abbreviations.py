@@ -11,7 +11,7 @@ _SHORT = r"\w[\w/+.-]{1,9}?"
 _BRACKET = re.compile(rf"\((?:(?P<short>{_SHORT})(?:\)|[;,]\s)|(?P<long>\w[^()\n;,]{{5,80}})\))")
 _SHORT_BEFORE = re.compile(r"(?<![\w/+-])\w[\w/+-]{1,9}(?= $)")
 _WORD = re.compile(rf"(?<!['\u2019\w]){WORD.pattern}")
-_BREAK = re.compile(r"[.;] | \(")
+_BREAK = re.compile(r"[.;] | \(|\), ")
 
 
 class Definition(NamedTuple):
@@ -31,7 +31,7 @@ def definitions(text: str) -> Iterator[Definition]:
             yield Definition(short, start, end, (start, match.end()))
         elif match["long"] and (before := _SHORT_BEFORE.search(text, max(0, end - 10), end + 1)):
             start, end = match.span("long")
-            if _long_form(before[0], text, end) == start:
+            if _long_form(before[0], text, end) == start and before[0] not in match["long"]:
                 yield Definition(before[0], start, end, (before.start(), match.end()))
 
 

@@ -16,6 +16,7 @@ from atomsense.senses.tagger.variants import Variants, stretches
 
 MOSTLY_CAPITALS = 0.7  # a word that the corpus writes so this often is an acronym in lower case too
 NEARLY_AS_SIMILAR = 0.02
+NEARLY_A_NAME = 0.85  # the similarity from which a long form that has a word too many is linked
 MOST_NAMES = 12  # that one variant is compared with
 
 Guess = tuple[str, Kind, tuple[int, ...]]  # a phrase, and the sums of the names that it may be
@@ -103,9 +104,9 @@ class Finder:
                     guesses.setdefault((text, left, right), (phrase, Kind.COORDINATED, (total,)))
         for text, defined in enumerate(batch.definitions):
             for _, start, end, _ in defined:
-                if (text, start, end) not in found:
-                    phrase = batch.texts[text][start:end]
-                    sums = ((self._sum(phrase) - self._sum(word)) % (1 << 64) for word in phrase_key(phrase).split())
+                phrase = batch.texts[text][start:end]
+                if (text, start, end) not in found and len(words := phrase_key(phrase).split()) > 2:
+                    sums = ((self._sum(phrase) - self._sum(word)) % (1 << 64) for word in words)
                     guesses[text, start, end] = phrase, Kind.LONG_FORM, tuple(sums)
         return guesses
 
@@ -140,7 +141,7 @@ class Finder:
             ]
             listed = [entry for entry in entries if self._selection.listed[entry.sense] and not entry.case]
             senses, rivals = self.tagger.senses(listed, len(guess[0]))
-            if senses:
+            if senses and (guess[1] != Kind.LONG_FORM or best >= NEARLY_A_NAME):
                 senses = [sense._replace(similarity=best) for sense in senses]
                 self._linked[guess] = Term(phrase_key(guess[0]), guess[1], senses, rivals)
 

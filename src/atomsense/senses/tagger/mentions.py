@@ -29,7 +29,8 @@ class Sense(NamedTuple):
     concept: int
     code: int = -1  # a row of the index's codes, if a name of the release matched
     sources: int = 0  # how many have that name
-    main: bool = False
+    main: bool = False  # whether it is the concept's preferred name
+    standing: int = 0  # in the preferred source
     similarity: float = 1
 
 
@@ -42,6 +43,7 @@ class Term:
     senses: list[Sense]
     rivals: int = 0  # near duplicates that were set aside
     trust: list[float] = field(default_factory=list)  # for each sense, the probability that the phrase can mean it
+    exactness: list[float] = field(default_factory=list)  # and that it then means no near relative instead
 
     @property
     def concepts(self) -> list[int]:

@@ -96,7 +96,7 @@ class Tagger:
         them. Then the nearest spelling wins, since "Morphines" and "morphine" have one key.
         """
         if len(entries) == 1:
-            return [Sense(entries[0].sense, entries[0].code, 1, entries[0].main)], 0
+            return [Sense(entries[0].sense, entries[0].code, 1, entries[0].main, entries[0].standing)], 0
         selection, by_sense = self.selection, {}
         for entry in entries:
             merit = selection.is_chosen(entry.code), entry.standing, -abs(entry.length - length)
@@ -107,7 +107,7 @@ class Tagger:
             names.sort(reverse=True)
             best[groups[sense]] = max(best.get(groups[sense], names[0][0]), names[0][0])
         senses = [
-            Sense(sense, -names[0][2], len({code for *_, code in names}), any(main for _, main, _ in names))
+            Sense(sense, -names[0][2], len({code for *_, code in names}), any(main for _, main, _ in names), names[0][0][1])
             for sense, names in sorted(by_sense.items())
             if names[0][0] == best[groups[sense]]
         ]

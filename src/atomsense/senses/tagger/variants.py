@@ -19,14 +19,15 @@ from rapidfuzz.process import extract
 
 from atomsense.runtime.storage import read_json, write_json
 from atomsense.senses.concepts import Indices
-from atomsense.senses.tagger.tokens import PAUSE_KEY, Tokens
+from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY, Tokens
 
 MAX_TOKENS = 7
 LINKING_WORDS = ("of", "the", "in")  # "pain in the chest" is chest pain
 SHORTEST_MISSPELT = 7
 # Two stems are synonyms if they replace each other in the names of this many concepts, and of this share of
 # the concepts that have the rarer one.
-MIN_CONCEPTS, MIN_SHARE, NAMES_STUDIED = 4, 0.25, 1_000_000
+MIN_CONCEPTS, MIN_SHARE, NAMES_STUDIED = 3, 0.08, 1_000_000
+MIN_DROPPED, MIN_SHARE_DROPPED = 8, 0.2  # the same, for a stem that can be left out
 _ENDING = re.compile(
     r"(?<=\w{4})(?:(?<=o)(?:sis|tic)|(?<=plas)tic|(?<=[ae]n)(?:t|ce|cy)|"
     r"(?:at|ic|al|ar)?(?:ion|ive|ity|ed|ing|ment|ness|ous|ic|al|ar|ary|ia|ism|is|um|us|[aeiy]))$"
@@ -64,30 +65,45 @@ def write_variants(names: pl.DataFrame, keys: pl.Series, tokens: NDArray[np.int3
     studied = usable & (total(is_word.astype(np.int8)) > 1) & (senses % (usable.sum() // NAMES_STUDIED + 1) == 0)
     name = np.repeat(np.arange(len(names), dtype=np.int32), lengths)
     chosen = np.flatnonzero(studied[name] & is_word[tokens])
-    rest = total(plain)[name[chosen]] - plain[tokens[chosen]]
-    synonyms = _synonyms(pl.DataFrame({"sense": senses[name[chosen]], "rest": rest, "stem": stems[tokens[chosen]]}))
+    whole, word = total(plain)[name[chosen]], tokens[chosen]
+    words = pl.DataFrame({"sense": senses[name[chosen]], "whole": whole, "rest": whole - plain[word], "stem": stems[word]})
+    words = words.unique().with_columns(concepts=pl.n_unique("sense").over("stem"))
+    synonyms = _synonyms(words)
     write_json(folder / "synonyms.json", synonyms)
 
-    bags = pl.DataFrame({"bag": total(hashed(synonyms)), "node": names["node"].cast(pl.Int32)})
-    bags = bags.filter(usable).unique().sort(pl.all())
+    hashes, needed = hashed(synonyms), is_word & ~stems.is_in(_optional(words).implode()).to_numpy()
+    full = pl.DataFrame({"bag": total(hashes), "node": names["node"].cast(pl.Int32)})
+    brief = full.with_columns(bag=total(hashes * needed)).filter(usable & (total(needed.astype(np.int8)) > 1))
+    bags = pl.concat([full.filter(usable), brief]).unique().sort(pl.all())
     np.save(folder / "bags.npy", bags["bag"].to_numpy())
     np.save(folder / "bag_nodes.npy", bags["node"].to_numpy())
 
 
 def _synonyms(words: pl.DataFrame) -> dict[str, str]:
     """Each stem's commoner synonym, such as `kidne` for `renal`. `rest` is the sum of a name's other stems."""
-    words = words.unique()
-    concepts = words.group_by("stem").agg(concepts=pl.n_unique("sense"))
-    words = words.filter(pl.len().over("sense", "rest").is_between(2, 8)).join(concepts, on="stem")
+    words = words.filter(pl.len().over("sense", "rest").is_between(2, 8))
     pairs = words.join(words, on=["sense", "rest"]).filter(pl.col("concepts") < pl.col("concepts_right"))
     shared = pairs.group_by("stem", "stem_right").agg(pl.first("concepts"), shared=pl.n_unique("sense"))
     sure = shared.filter(
         pl.col("shared") >= MIN_CONCEPTS,
         pl.col("shared") >= MIN_SHARE * pl.col("concepts"),
         pl.col("stem").str.contains(r"^(?:\p{L}{4,}|[ivx]{2,})$"),
+        ~pl.col("stem_right").is_in(FUNCTION_WORDS),
     )
     best = dict(sure.sort("shared", "stem_right").select("stem", "stem_right").rows())
-    return {word: best.get(other, other) for word, other in sorted(best.items())}
+
+    def commonest(word: str) -> str:
+        return commonest(best[word]) if word in best else word
+
+    return {word: commonest(word) for word in sorted(best)}
+
+
+def _optional(words: pl.DataFrame) -> pl.Series:
+    """The stems that names often do without, such as that of "morphology" in "abnormal nail morphology"."""
+    dropped = words.join(words.select("sense", rest="whole"), on=["sense", "rest"], how="semi")
+    counts = dropped.group_by("stem").agg(pl.first("concepts"), dropped=pl.n_unique("sense"))
+    often = pl.col("dropped") >= pl.max_horizontal(MIN_DROPPED, MIN_SHARE_DROPPED * pl.col("concepts"))
+    return counts.filter(often, pl.col("stem").str.contains(r"^\p{L}{4,}$"))["stem"]
 
 
 def _hash(word: str) -> int:
@@ -128,10 +144,12 @@ def stretches(tokens: Tokens, hashes: Hashes, bags: Hashes) -> tuple[Indices, In
     values = hashes[tokens.word]
     is_pause = np.array([key == PAUSE_KEY for key in tokens.keys], bool)[tokens.word]
     sums, clause = np.append(np.uint64(0), values.cumsum()), np.append(is_pause.cumsum() + tokens.text, -1)
-    first, found = np.flatnonzero((values > 0) & ~is_pause), []
+    can_end = np.array([key == "a" or key not in FUNCTION_WORDS for key in tokens.keys], bool)[tokens.word]
+    can_begin = np.array([key[:1].isalpha() and key not in FUNCTION_WORDS for key in tokens.keys], bool)[tokens.word]
+    first, found = np.flatnonzero(can_begin), []
     for further in range(MAX_TOKENS):
         first = first[clause[first + further] == clause[first]]
-        found.append(first[values[first + further] > 0])
+        found.append(first[can_end[first + further]])
     first = np.concatenate(found)
     last = first + np.repeat(np.arange(MAX_TOKENS), list(map(len, found)))
     totals = sums[last + 1] - sums[first]
