@@ -56,8 +56,8 @@ def abstracts():
         concept = rng.choice(["D1", "D7", "D11", "D12", "D14"])
         name = NAMES[concept][1].lower()
         text = f"A study of {name}. The dose rose to ten in patients with {name}."
-        text += " Magnetic resonance imaging (MRI) was done." * (number % 3 == 0) + " HTN was noted." * (number % 7 == 0)
-        yield {"id": str(number), "text": text, "headings": [concept]}
+        text += " Magnetic resonance imaging (MRI) was done." * (number % 2 == 0) + " HTN was noted." * (number % 7 == 0)
+        yield {"id": str(number), "text": text, "mesh_headings": [concept]}
 
 
 @pytest.fixture(scope="module")
@@ -160,9 +160,9 @@ def test_answers_do_not_depend_on_the_batch(senses):
 
 def test_thousands_of_definitions_take_linear_time(senses):
     def seconds(count):
-        text = " ".join(f"congenital cataract {n} (CC-{n}) and mitral stenosis (MS), so CC-{n}." for n in range(count))
+        text = " ".join(f"cold case {n} (CC-{n}) and mitral stenosis (MS), so CC-{n}." for n in range(count))
         start = time.process_time()
-        assert len(found(senses, text)) == 3 * count
+        assert len(found(senses, text)) == 2 * count
         return time.process_time() - start
 
     assert seconds(2000) < 25 * seconds(250)

@@ -9,7 +9,7 @@ import polars as pl
 
 from atomsense.encoders.names import NameEncoder
 from atomsense.runtime.mapped import write_mapped
-from atomsense.runtime.storage import MANIFEST, read_json, stored, write_json
+from atomsense.runtime.storage import MANIFEST, facts_of, read_json, stored, write_json
 from atomsense.senses.confidence import acronyms
 from atomsense.senses.confidence.trust import INDEXED, write_trust
 from atomsense.senses.context.vocabulary import BEHAVIOURS
@@ -68,7 +68,7 @@ def _learnt(old: Path, out: Path) -> None:
 
 def _facts(part: Path) -> tuple[str, dict[str, Any]]:
     manifest = read_json(part / MANIFEST)
-    return manifest["kind"], {key: value for key, value in manifest.items() if key not in ("kind", "format", "digest")}
+    return manifest["kind"], facts_of(manifest)
 
 
 def _table(stem: Path) -> pl.DataFrame:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -16,6 +15,7 @@ from atomsense.runtime.storage import (
     MANIFEST,
     assemble,
     digest_of,
+    facts_of,
     read_json,
     read_manifest,
     require_replaceable,
@@ -29,7 +29,6 @@ from atomsense.senses.training import learn_senses
 
 KIND = MODEL_KINDS[SENSES_MODEL]
 PARTS = ("index", "learnt", "names", "encoder")
-OF_THE_FOLDER = ("kind", "format", "digest", "sizes", "files")
 
 # Makes benchmarks from the index and the corpus, and returns the ids of the documents that they use.
 Benchmarks = Callable[[Index, list[Document]], Collection[str]]
@@ -89,9 +88,7 @@ def teach(model: Path, annotations: Path, out: Path, seed: int = 0, texts: Path 
 
 
 def _teach(model: Path, annotated: Sequence[Annotated], out: Path, seed: int) -> None:
-    facts: dict[str, Any] = {
-        key: value for key, value in read_manifest(model, KIND).items() if key not in OF_THE_FOLDER
-    }
+    facts = facts_of(read_manifest(model, KIND))
     with scratch_beside(out, "annotations") as scratch:
         taught = scratch / "annotations"
         facts["annotations"] = learn_annotations(SenseModel(model, taught=False), annotated, seed, taught)

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from atomsense.encoders.names import NameEncoder
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
 from atomsense.formats.frames import as_documents, as_frame, extended, like_input, records
@@ -28,7 +27,6 @@ from atomsense.senses.choices import Floats
 from atomsense.senses.concepts import Selection
 from atomsense.senses.confidence.acronyms import Acronyms
 from atomsense.senses.confidence.trust import Trust
-from atomsense.senses.evidence import cues
 from atomsense.senses.index import Index
 from atomsense.senses.methods import DEFAULT_METHOD, SUBSETS, Method
 from atomsense.senses.questions import Questions
@@ -38,6 +36,9 @@ from atomsense.senses.signals import LEARNT, QUICK, Knowledge, Signals
 from atomsense.senses.tagger.finder import Finder
 from atomsense.senses.tagger.mentions import Mention
 from atomsense.senses.tagger.tagger import Tagger, read, without_collector
+
+if TYPE_CHECKING:
+    from atomsense.encoders.names import NameEncoder
 
 ROWS_AT_ONCE = 1_000
 SELECTIONS_KEPT = 4
@@ -60,6 +61,7 @@ class SenseModel:
         self._taught = Taught(folder / "annotations") if taught and "annotations" in self.manifest else None
         tables = [self.index, self._taught] if self._taught else [self.index]
         self._concepts = pl.concat([part.concepts for part in tables])
+        self._named = self._concepts.select("concept", "name", "group")
         self._codes = pl.concat([part.codes for part in tables])
         self.annotator = lru_cache(SELECTIONS_KEPT)(self._annotator)
 
@@ -95,6 +97,8 @@ class SenseModel:
 
     def answers(self, rows: list[dict[str, Any]], method: str, relations: Sequence[str] = ()) -> pl.DataFrame:
         """What `disambiguate` adds, for one batch."""
+        from atomsense.senses.evidence import cues
+
         if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
         requests = read_requests(rows, self.index)
@@ -156,9 +160,15 @@ class SenseModel:
         index, vocabulary, learnt = self.index, self.knowledge.vocabulary, self.folder / "learnt"
         selection = Selection(self._concepts, self._codes, list(map(index.sources.index, sources)), groups, types)
         tagger, acronyms = Tagger(index.lexicon, selection), Acronyms.open(learnt)
-        finder = Finder(tagger, index.variants, NameEncoder.open(self.folder / "names"), vocabulary, acronyms.senses)
+        finder = Finder(tagger, index.variants, lambda names: self._name_encoder.encode(names), vocabulary, acronyms.senses)
         ranker = Ranker.open(learnt / "acronyms.safetensors")
         return Annotator(finder, Trust(learnt, vocabulary), acronyms, ranker, self._by_context, judged)
+
+    @cached_property
+    def _name_encoder(self) -> "NameEncoder":
+        from atomsense.encoders.names import NameEncoder  # which starts numba, and only variants need it
+
+        return NameEncoder.open(self.folder / "names")
 
     def _by_context(self, questions: Questions) -> tuple[Signals, Floats]:
         signals = self.signals(questions)
@@ -177,7 +187,7 @@ class SenseModel:
             "start": pl.Series([mention.start for mention in found], dtype=pl.Int64),
             "end": pl.Series([mention.end for mention in found], dtype=pl.Int64),
             "text": pl.Series([documents[one.text].text[one.start : one.end] for one in found], dtype=pl.String),
-            **{name: self._concepts[name].gather(senses) for name in ("concept", "name", "group")},
+            **self._named[senses].to_dict(),
             "confidence": pl.Series([mention.confidence for mention in found], dtype=pl.Float64),
             "code": self._codes["code"].gather(codes),
             **dict(zip(FLAGS, np.concatenate([np.zeros((0, len(FLAGS)), bool), *marks]).T, strict=True)),

@@ -17,8 +17,6 @@ from atomsense.senses.context.cloze import Cloze
 from atomsense.senses.context.profiles import Profiles
 from atomsense.senses.index import Index
 from atomsense.senses.methods import SUBSETS, Method
-from atomsense.senses.paper import pagerank
-from atomsense.senses.paper.subsets import choose_subsets
 from atomsense.senses.questions import Questions
 from atomsense.senses.settings import PageRankSettings
 
@@ -51,7 +49,10 @@ class Knowledge:
 
 @dataclass(frozen=True)
 class Signals:
-    """Each signal has a value for every candidate of every question, and is computed when first needed."""
+    """Each signal has a value for every candidate of every question, and is computed when first needed.
+
+    So are the imports of the graph's signals: they start numba, and `annotate` does without them.
+    """
 
     knowledge: Knowledge
     questions: Questions
@@ -89,6 +90,8 @@ class Signals:
 
     @cached_property
     def walk(self) -> Floats:
+        from atomsense.senses.paper import pagerank
+
         return np.log(pagerank.personalised(self.knowledge.index.graph, self.questions) + WALK_FLOOR)
 
     @cached_property
@@ -97,12 +100,16 @@ class Signals:
 
     @cached_property
     def rank(self) -> Floats:
+        from atomsense.senses.paper import pagerank
+
         graph, settings = self.knowledge.index.graph, self.settings
         initial = pagerank.seeds(self.questions, settings.window)
         return np.log(pagerank.algorithm1(graph, initial, self.questions.options, settings.relations, settings.depth))
 
     @cached_property
     def chosen_subsets(self) -> Indices:
+        from atomsense.senses.paper.subsets import choose_subsets
+
         known, words = self.knowledge, self.questions.asked["senses"]
         return choose_subsets(known.learnt, known.index.graph, words, known.profiles.frequency, self.settings.depth)
 

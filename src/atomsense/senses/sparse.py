@@ -1,6 +1,7 @@
 """Operations on sparse rows that scipy lacks."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,12 @@ def counted(rows: Indices, columns: Indices, shape: tuple[int, int]) -> csr_arra
     cells, counts = np.unique(rows[known] << 32 | columns[known], return_counts=True)
     pointers = cells.searchsorted(np.arange(shape[0] + 1) << 32).astype(np.int32)
     return csr_array((counts.astype(np.float32), (cells & 0xFFFFFFFF).astype(np.int32), pointers), shape)
+
+
+def places_of(ordered: NDArray[Any], wanted: NDArray[Any]) -> Indices:
+    """Where each wanted number stands in a sorted array, or -1."""
+    place = ordered.searchsorted(wanted.astype(ordered.dtype)).clip(max=len(ordered) - 1)
+    return np.where(ordered[place] == wanted, place, -1) if len(ordered) else place
 
 
 def ranges(first: Indices, end: Indices) -> Indices:

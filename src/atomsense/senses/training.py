@@ -72,8 +72,8 @@ def learn_senses(
         facts["documents"], facts["min_confidence"] = len(learnt_from), settings.min_confidence
         learnt_from.write_parquet(folder / "documents.parquet")
         write_mapped(vocabulary.words, folder / "words")
-        name_encoder = NameEncoder.open(names)
-        finder = Finder(index.tagger, index.variants, name_encoder, vocabulary, lambda _: [])
+        encode = NameEncoder.open(names).encode
+        finder = Finder(index.tagger, index.variants, encode, vocabulary, lambda _: [])
         reading = _read(index, finder, vocabulary, studied, settings.pagerank.window)
         bags, labels = Bags.joined(reading.bags), np.concatenate(reading.senses)
         reading.windows.write(folder)
@@ -83,7 +83,7 @@ def learn_senses(
         trust = Trust(folder, vocabulary)
         trust.judge([*reading.names, *(term for _, term in reading.defined if term)])
 
-        knowledge = Knowledge(index, folder, encoder, in_bulk=True)
+        knowledge = Knowledge(index, folder, encoder, in_bulk=len(calibrating) >= MADE_UP_TEXTS)
         questions, right = _made_up(index, calibrating[:MADE_UP_TEXTS], frequency, seed)
         facts["weights"] = _weights(Signals(knowledge, questions, settings.pagerank), right)
         facts["mentions"], facts["calibration_questions"] = len(labels), len(questions)
@@ -91,7 +91,7 @@ def learn_senses(
         known = Acronyms(acronyms.acronym_table(reading.defined, reading.names))
         defined = _definitions(finder, trust, calibrating)
         hidden = [acronyms.without_definitions(*pair) for pair in defined.values()]
-        reader = Finder(index.tagger, index.variants, name_encoder, vocabulary, known.senses)
+        reader = Finder(index.tagger, index.variants, encode, vocabulary, known.senses)
         _acronym_ranker(reader, known, knowledge, facts["weights"], settings, hidden, seed).save(
             folder / "acronyms.safetensors"
         )

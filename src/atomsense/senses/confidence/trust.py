@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from atomsense.runtime.lookup import positions
 from atomsense.runtime.mapped import read_mapped, write_mapped
 from atomsense.runtime.storage import read_json, write_json
 from atomsense.senses.choices import Floats
 from atomsense.senses.confidence.indexing import Indexing, exactness, log_odds
 from atomsense.senses.context.vocabulary import BEHAVIOURS, Vocabulary
+from atomsense.senses.sparse import places_of
 from atomsense.senses.tagger.mentions import Kind, Sense, Term
-from atomsense.senses.tagger.variants import LINKING_WORDS
+from atomsense.senses.tagger.variants import LINKING_WORDS, Hashes, hash_of
 
 # Log odds. Fitting starts from them, and keeps them for a corpus without headings or a release without MeSH.
 PRIOR_WEIGHTS = dict.fromkeys(BEHAVIOURS, 0.0) | {
@@ -40,7 +40,7 @@ PRIOR_WEIGHTS = dict.fromkeys(BEHAVIOURS, 0.0) | {
     "distance": -6.0,
 }
 PRIOR_STRENGTH = 3
-INDEXED = {"key": pl.String, "evidence": pl.Float64, "exactness": pl.Float64}
+INDEXED = {"key": pl.UInt64, "evidence": pl.Float64, "exactness": pl.Float64}
 
 Pairs = Sequence[tuple[Term, Sense]]
 
@@ -106,16 +106,17 @@ class Trust:
         learnt = read_json(folder / "trust.json")
         self._weights = np.array([learnt["weights"].get(name, 0) for name in PRIOR_WEIGHTS], float)
         self._exactness, self._vocabulary = learnt["exactness"], vocabulary
-        self._indexed = read_mapped(folder / "indexing")
+        indexed = read_mapped(folder / "indexing")
+        self._keys, self._evidence, self._exact = (indexed[name].to_numpy() for name in INDEXED)
 
     def judge(self, terms: Iterable[Term]) -> None:
         """Fill in the `trust` and `exactness` of the terms that lack them."""
         new = [term for term in set(terms) if not term.trust]
         if pairs := [(term, sense) for term in new for sense in term.senses]:
-            rows = positions(self._indexed["key"], _keys(pairs))
+            rows = places_of(self._keys, _keys(pairs))
             scores, exact = (features(pairs, self._vocabulary) * self._weights).sum(1), np.full(len(pairs), self._exactness)
-            scores[rows >= 0] += self._indexed["evidence"].to_numpy()[rows[rows >= 0]]
-            exact[rows >= 0] = self._indexed["exactness"].to_numpy()[rows[rows >= 0]]
+            scores[rows >= 0] += self._evidence[rows[rows >= 0]]
+            exact[rows >= 0] = self._exact[rows[rows >= 0]]
             for (term, sense), trust, share in zip(pairs, logistic(scores).tolist(), exact.tolist(), strict=True):
                 term.trust.append(trust * sense.similarity)
                 term.exactness.append(share)
@@ -125,5 +126,5 @@ def logistic(scores: Floats) -> Floats:
     return np.asarray(np.exp(-np.logaddexp(0, -scores)))
 
 
-def _keys(pairs: Pairs) -> pl.Series:
-    return pl.Series([f"{term.key}|{term.kind:d}|{sense.concept}" for term, sense in pairs], dtype=pl.String)
+def _keys(pairs: Pairs) -> Hashes:
+    return np.array([hash_of(f"{term.key}|{term.kind:d}|{sense.concept}") for term, sense in pairs], np.uint64)

@@ -20,7 +20,7 @@ from atomsense.senses.context.bags import Bags
 from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.index import Index
 from atomsense.senses.settings import ContextSettings
-from atomsense.senses.sparse import used_columns
+from atomsense.senses.sparse import places_of, used_columns
 
 TEXTS_IN_BATCH = 48
 COMMON = 300  # texts; mentions of a commoner concept are thinned to this
@@ -141,11 +141,8 @@ class Cloze:
             self._known.clear()
         if new := sorted(set(senses.tolist()) - self._known.keys()):
             columns, features = used_columns(concept_features(self._index, self._vocabulary, np.array(new)))
-            rows = self._features.searchsorted(columns.astype(self._features.dtype))
-            learnt = rows < len(self._features)
-            learnt[learnt] = self._features[rows[learnt]] == columns[learnt]
-            vectors = np.zeros((len(columns), self.words.shape[1]), np.float32)
-            vectors[learnt] = self._concepts[rows[learnt]]
+            rows, vectors = places_of(self._features, columns), np.zeros((len(columns), self.words.shape[1]), np.float32)
+            vectors[rows >= 0] = self._concepts[rows[rows >= 0]]
             self._known.update(zip(new, features @ vectors, strict=True))
         return np.array([self._known[sense] for sense in senses.tolist()]).reshape(len(senses), self.words.shape[1])
 

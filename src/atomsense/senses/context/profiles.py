@@ -34,8 +34,12 @@ class Profiles:
 
     def of(self, senses: Indices) -> csr_array:
         """A concept that the corpus never mentions has its own names for a profile."""
-        names = zip(all_names(self._index.concepts, senses), self.frequency[senses].tolist(), strict=True)
-        return csr_array(self._rows[senses] + self._vocabulary.weights(["" if seen else name for name, seen in names]))
+        unseen = np.flatnonzero(self.frequency[senses] == 0)
+        if not len(unseen):
+            return self._rows[senses]
+        names = self._vocabulary.weights(all_names(self._index.concepts, senses[unseen]))
+        pointers = names.indptr[unseen.searchsorted(np.arange(len(senses) + 1))]
+        return self._rows[senses] + csr_array((names.data, names.indices, pointers), (len(senses), names.shape[1]))
 
     def similarity(self, bags: Bags, question: Indices, sense: Indices) -> NDArray[np.float64]:
         distinct, which = np.unique(sense, return_inverse=True)

@@ -1,6 +1,7 @@
 """The words of a corpus, and how each behaves in it."""
 
 from collections.abc import Iterable
+from itertools import count, repeat
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from atomsense.runtime.lookup import positions
 from atomsense.senses.concepts import Indices
 from atomsense.senses.sparse import counted, unit_rows
 from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY, Tokens, tokenise
@@ -36,6 +36,8 @@ class Vocabulary:
     def __init__(self, words: pl.DataFrame) -> None:
         self.words, self.size = words, len(words)
         self.idf, self.rank, self.capitals = (words[name].to_numpy() for name in ("idf", "rank", "capitals"))
+        self._ids = dict(zip(words["key"].to_list(), count()))
+        self._behaviours = words.select(BEHAVIOURS).to_numpy()
 
     @classmethod
     def of(cls, corpus: Iterable[Tokens]) -> Self:
@@ -62,12 +64,12 @@ class Vocabulary:
 
     def ids(self, keys: list[str]) -> Indices:
         """-1 for an unknown word."""
-        return positions(self.words["key"], pl.Series(keys, dtype=pl.String))
+        return np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int64, len(keys))
 
     def behaviour(self, ids: Indices) -> NDArray[np.float32]:
         """An unknown word counts as average."""
         values = np.zeros((len(ids), len(BEHAVIOURS)), np.float32)
-        values[ids >= 0] = np.column_stack([self.words[name].to_numpy()[ids[ids >= 0]] for name in BEHAVIOURS])
+        values[ids >= 0] = self._behaviours[ids[ids >= 0]]
         return values
 
     def weights(self, texts: list[str]) -> csr_array:

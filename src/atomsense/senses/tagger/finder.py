@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from atomsense.encoders.names import NameEncoder
 from atomsense.senses.concepts import Indices
 from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.tagger.coordination import completions
@@ -23,22 +23,23 @@ Guess = tuple[str, Kind, tuple[int, ...]]  # a phrase, and the sums of the names
 
 
 class Finder:
-    """`acronyms` gives the senses that a corpus adds to the release's."""
+    """`encode` is the name encoder's, and `acronyms` gives the senses that a corpus adds to the release's."""
 
     def __init__(
         self,
         tagger: Tagger,
         variants: Variants,
-        encoder: NameEncoder,
+        encode: Callable[[list[str]], NDArray[np.float32]],
         vocabulary: Vocabulary,
         acronyms: Callable[[str], list[int]],
     ) -> None:
-        self.tagger, self._variants, self._encoder = tagger, variants, encoder
+        self.tagger, self._variants, self._encode = tagger, variants, encode
         self._vocabulary, self._acronyms, self._selection = vocabulary, acronyms, tagger.selection
         self._listed = tagger.lexicon.naming(tagger.selection.listed)
         self._bags, self._nodes = variants.naming(tagger.wanted)
         self._linked: dict[Guess, Term | None] = {}
-        self._short: dict[str, Term | None] = {}
+        self._in_capitals = np.append(vocabulary.capitals > MOSTLY_CAPITALS, False)
+        self._acronym = lru_cache(TERMS_KEPT)(self._acronym_term)
         self._sum = lru_cache(TERMS_KEPT)(self._sum_of)
 
     def find(self, batch: Batch) -> list[Mention]:
@@ -48,31 +49,30 @@ class Finder:
         first, last, node = lexicon.walk(tokens, ids)
         found = {(one.text, one.start, one.end): one for one in self.tagger.names(batch, first, last, node)}
         known = self._vocabulary.ids(tokens.keys)
-        found |= self._acronyms_in(batch, known, found)
+        found |= self._acronyms_in(batch, ids, known, found)
         named = (first << 5 | last - first)[self._listed[node]]
         found = self._mentions(self._variants_in(batch, (ids < 0) & (known < 0), named)) | found
         return [*found.values(), *self._mentions(self._around(batch, found)).values()]
 
-    def _acronyms_in(self, batch: Batch, known: Indices, names: dict[Span, Mention]) -> dict[Span, Mention]:
-        tokens = batch.tokens
-        capitals = (np.append(self._vocabulary.capitals, 0)[known] > MOSTLY_CAPITALS).tolist()
-        shorts = [_as_acronym(*word) for word in zip(tokens.surfaces, capitals, strict=True)]
-        if len(self._short) > TERMS_KEPT:
-            self._short.clear()
-        if new := list({short for short in shorts if short and short not in self._short}):
-            for short, entries in zip(new, self.tagger.entries(new), strict=True):
-                senses, rivals = self.tagger.senses([entry for entry in entries if entry.case], len(short))
-                listed = {sense.concept for sense in senses}
-                senses += [Sense(concept) for concept in self._acronyms(short) if concept not in listed]
-                is_wanted = any(self._selection.wanted[sense.concept] for sense in senses)
-                self._short[short] = Term(short, Kind.ACRONYM, sorted(senses), rivals) if is_wanted else None
-        terms = [self._short[short] if short else None for short in shorts]
+    def _acronyms_in(self, batch: Batch, ids: Indices, known: Indices, names: dict[Span, Mention]) -> dict[Span, Mention]:
+        """`ids` are the lexicon's for the batch's words, and `known` the vocabulary's."""
+        tokens, capitals = batch.tokens, self._in_capitals[known].tolist()
+        shorts = map(_as_acronym, tokens.surfaces, capitals)
+        terms = [self._acronym(short, id) if short else None for short, id in zip(shorts, ids.tolist(), strict=True)]
         places = np.flatnonzero(np.array([term is not None for term in terms], bool)[tokens.word])
         return {
             span: Mention(*span, term)
             for span, word in zip(tokens.spans(places, places), tokens.word[places].tolist(), strict=True)
             if (term := terms[word]) and (span not in names or names[span].term.kind == Kind.ACRONYM)
         }
+
+    def _acronym_term(self, short: str, id: int) -> Term | None:
+        entries = self.tagger.in_case(short, self.tagger.lexicon.node_of(id))
+        senses = self.tagger.senses([entry for entry in entries if entry.case], short)
+        listed = {sense.concept for sense in senses}
+        senses += [Sense(concept) for concept in self._acronyms(short) if concept not in listed]
+        is_wanted = any(self._selection.wanted[sense.concept] for sense in senses)
+        return Term(short, Kind.ACRONYM, sorted(senses)) if is_wanted else None
 
     def _variants_in(self, batch: Batch, unknown: Indices, named: Indices) -> dict[Span, Guess]:
         """Stretches that are not among the `named` ones. Only words that nobody knows can be misspelt."""
@@ -129,8 +129,8 @@ class Finder:
         ]
         if not pairs:
             return
-        phrases = self._encoder.encode([guess[0] for guess, _ in pairs])
-        similarity = (phrases * self._encoder.encode([lexicon.spelling(node) for _, node in pairs])).sum(1)
+        phrases = self._encode([guess[0] for guess, _ in pairs])
+        similarity = (phrases * self._encode([lexicon.spelling(node) for _, node in pairs])).sum(1)
         nearest: dict[Guess, list[tuple[float, int]]] = {}
         for (guess, node), value in zip(pairs, similarity.round(4).tolist(), strict=True):
             nearest.setdefault(guess, []).append((value, node))
@@ -140,10 +140,10 @@ class Finder:
                 entry for value, node in names if value > best - NEARLY_AS_SIMILAR for entry in lexicon.entries(node)
             ]
             listed = [entry for entry in entries if self._selection.listed[entry.sense] and not entry.case]
-            senses, rivals = self.tagger.senses(listed, len(guess[0]))
+            senses = self.tagger.senses(listed, guess[0])
             if senses and (guess[1] != Kind.LONG_FORM or best >= NEARLY_A_NAME):
                 senses = [sense._replace(similarity=best) for sense in senses]
-                self._linked[guess] = Term(phrase_key(guess[0]), guess[1], senses, rivals)
+                self._linked[guess] = Term(phrase_key(guess[0]), guess[1], senses)
 
     def _named(self, total: int) -> list[int]:
         """The nodes of the names with this sum."""

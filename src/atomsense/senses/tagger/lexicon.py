@@ -76,8 +76,9 @@ class Lexicon:
     def __init__(self, folder: Path) -> None:
         self.keys = read_mapped(folder / "keys")["key"]
         entries = read_mapped(folder / "entries")
-        self._nodes, self._cases, self._main = entries["node"].to_numpy(), entries["case"], entries["main"]
-        self._columns = [entries[name].to_numpy() for name in ("sense", "code", "length", "standing")]
+        self._nodes, self._senses, self._cases = entries["node"].to_numpy(), entries["sense"].to_numpy(), entries["case"]
+        self._columns = [entries[name].to_numpy() for name in ("sense", "code", "length", "standing", "main")]
+        self._has_case = (self._cases != "").to_numpy()
         self._edges = np.asarray(np.load(folder / "edges.npy", mmap_mode="r"))
 
     def ids(self, keys: list[str]) -> Indices:
@@ -86,7 +87,7 @@ class Lexicon:
     def naming(self, senses: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """For each node, whether it spells a name of one of the marked senses."""
         named = np.zeros(len(self._edges) + 1, bool)
-        named[self._nodes[senses[self._columns[0]]]] = True
+        named[self._nodes[senses[self._senses]]] = True
         return named
 
     def walk(self, tokens: Tokens, ids: Indices) -> tuple[Indices, Indices, Indices]:
@@ -106,11 +107,19 @@ class Lexicon:
         first, last, node = map(np.concatenate, zip(*found, strict=True))
         return first, last, node
 
+    def node_of(self, word: int) -> int:
+        """The node of one key, by its id. The root, which spells nothing, if no name begins so."""
+        place = int(self._edges.searchsorted(word))
+        return place + 1 if place < len(self._edges) and self._edges.item(place) == word else 0
+
     def entries(self, node: int) -> list[Entry]:
-        start, end = self._nodes.searchsorted((node, node + 1)).tolist()
-        senses, codes, lengths, standings = (column[start:end].tolist() for column in self._columns)
-        main, cases = (column.slice(start, end - start).to_list() for column in (self._main, self._cases))
-        return list(map(Entry, senses, codes, lengths, standings, main, cases))
+        senses, codes, lengths, standings, main = self._columns
+        row, found = int(self._nodes.searchsorted(node)), []
+        while row < len(self._nodes) and self._nodes.item(row) == node:
+            case = self._cases[row] if self._has_case.item(row) else ""
+            found.append(Entry(senses.item(row), codes.item(row), lengths.item(row), standings.item(row), main.item(row), case))
+            row += 1
+        return found
 
     def spelling(self, node: int) -> str:
         """The keys that lead to a node."""
@@ -146,7 +155,7 @@ def _phrases(names: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, NDArray[np.u
     short = names.filter(name.str.len_chars() <= SHORT)["name"].unique()
     odd = short.filter(short.str.contains(r"\d|\p{L}\p{Lu}"))
     marks = pl.Series([case_mark(phrase) for phrase in odd], dtype=pl.String)
-    fillers = pl.Series([phrase for phrase in short if is_filler(phrase)], dtype=pl.String)
+    fillers = pl.Series([word for word in short.filter(~short.str.contains(r"\s\S\S")) if is_filler(word)], dtype=pl.String)
     names = names.filter(~name.is_in(fillers.implode()), name.str.contains(r"\p{L}")).with_row_index()
 
     tokens = names.select("index", surface=name.str.extract_all(TOKEN.pattern)).explode("surface").drop_nulls()

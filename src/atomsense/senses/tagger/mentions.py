@@ -41,7 +41,6 @@ class Term:
     key: str
     kind: Kind
     senses: list[Sense]
-    rivals: int = 0  # near duplicates that were set aside
     trust: list[float] = field(default_factory=list)  # for each sense, the probability that the phrase can mean it
     exactness: list[float] = field(default_factory=list)  # and that it then means no near relative instead
 

@@ -86,42 +86,44 @@ class Tagger:
         whole = (texts[first - 1] != texts[first]) & (texts[last + 1] != texts[last])
         found: list[list[Entry]] = [[] for _ in phrases]
         for text, place in zip(texts[first[whole]].tolist(), node[whole].tolist(), strict=True):
-            found[text] = self._in_case(phrases[text], place)
+            found[text] = self.in_case(phrases[text], place)
         return found
 
-    def senses(self, entries: list[Entry], length: int) -> tuple[list[Sense], int]:
-        """What a phrase of some length that matches the entries can mean, and how many near duplicates it also names.
+    def senses(self, entries: list[Entry], phrase: str) -> list[Sense]:
+        """What a phrase that matches the entries can mean.
 
-        Concepts of one group that share a name are mostly duplicates, and the chosen or preferred source speaks for
-        them. Then the nearest spelling wins, since "Morphines" and "morphine" have one key.
+        Concepts that share a name are mostly duplicates if they are of one group or the name has several words, and
+        the chosen or preferred source speaks for them. Then the nearest spelling wins, since "Morphines" and
+        "morphine" have one key.
         """
         if len(entries) == 1:
-            return [Sense(entries[0].sense, entries[0].code, 1, entries[0].main, entries[0].standing)], 0
-        selection, by_sense = self.selection, {}
-        for entry in entries:
-            merit = selection.is_chosen(entry.code), entry.standing, -abs(entry.length - length)
-            by_sense.setdefault(entry.sense, []).append((merit, entry.main, -entry.code))
-        best: dict[str | None, tuple[bool, int, int]] = {}
-        groups = {sense: selection.group(sense) for sense in by_sense}
-        for sense, names in by_sense.items():
-            names.sort(reverse=True)
-            best[groups[sense]] = max(best.get(groups[sense], names[0][0]), names[0][0])
-        senses = [
-            Sense(sense, -names[0][2], len({code for *_, code in names}), any(main for _, main, _ in names), names[0][0][1])
-            for sense, names in sorted(by_sense.items())
-            if names[0][0] == best[groups[sense]]
-        ]
-        return senses, len(by_sense) - len(senses)
+            return [Sense(entries[0].sense, entries[0].code, 1, entries[0].main, entries[0].standing)]
+        selection, is_long = self.selection, " " in phrase
+
+        def merit(entry: Entry) -> tuple[bool, bool, int, int]:
+            is_wanted = is_long and selection.wanted.item(entry.sense)
+            return is_wanted, selection.is_chosen(entry.code), entry.standing, -abs(entry.length - len(phrase))
+
+        names: dict[int, list[Entry]] = {}
+        for entry in sorted(entries, key=lambda entry: (merit(entry), entry.main), reverse=True):
+            names.setdefault(entry.sense, []).append(entry)
+        best: dict[str | None, tuple[int, ...]] = {}
+        return sorted(
+            Sense(sense, own[0].code, len({name.code for name in own}), any(name.main for name in own), own[0].standing)
+            for sense, own in names.items()
+            if merit(own[0]) == best.setdefault(None if is_long else selection.group(sense), merit(own[0]))
+        )
 
     def _term(self, phrase: str, node: int) -> Term | None:
-        entries = [entry for entry in self._in_case(phrase, node) if self.selection.listed[entry.sense]]
-        senses, rivals = self.senses(entries, len(phrase))
+        entries = [entry for entry in self.in_case(phrase, node) if self.selection.listed[entry.sense]]
+        senses = self.senses(entries, phrase)
         if not any(self.selection.wanted[sense.concept] for sense in senses):
             return None
         is_acronym = entries[0].case.isalpha()
-        return Term(phrase_key(phrase), Kind.ACRONYM if is_acronym else Kind.NAME, senses, rivals)
+        return Term(phrase_key(phrase), Kind.ACRONYM if is_acronym else Kind.NAME, senses)
 
-    def _in_case(self, phrase: str, node: int) -> list[Entry]:
+    def in_case(self, phrase: str, node: int) -> list[Entry]:
+        """The names at a node that a phrase matches in case too."""
         if is_filler(phrase) or _MEASURE.fullmatch(phrase):
             return []
         entries, mark = self.lexicon.entries(node), case_mark(phrase)

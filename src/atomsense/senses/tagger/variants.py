@@ -19,6 +19,7 @@ from rapidfuzz.process import extract
 
 from atomsense.runtime.storage import read_json, write_json
 from atomsense.senses.concepts import Indices
+from atomsense.senses.sparse import places_of
 from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY, Tokens
 
 MAX_TOKENS = 7
@@ -56,12 +57,9 @@ def write_variants(names: pl.DataFrame, keys: pl.Series, tokens: NDArray[np.int3
     def total(values: NDArray[np.generic]) -> NDArray[np.generic]:
         return np.add.reduceat(values[tokens], first)
 
-    def hashed(synonyms: Mapping[str, str]) -> Hashes:
-        return np.array([_hash(synonyms.get(word, word)) for word in stems], np.uint64) * is_word
-
     # Where a name has several numbers or letters, as a formula does, their order matters.
     usable = (names["case"] == "").to_numpy() & (lengths <= MAX_TOKENS) & (total(is_label.astype(np.int8)) < 2)
-    senses, plain = names["sense"].to_numpy(), hashed({})
+    senses, plain = names["sense"].to_numpy(), np.fromiter(map(hash_of, stems), np.uint64) * is_word
     studied = usable & (total(is_word.astype(np.int8)) > 1) & (senses % (usable.sum() // NAMES_STUDIED + 1) == 0)
     name = np.repeat(np.arange(len(names), dtype=np.int32), lengths)
     chosen = np.flatnonzero(studied[name] & is_word[tokens])
@@ -71,7 +69,9 @@ def write_variants(names: pl.DataFrame, keys: pl.Series, tokens: NDArray[np.int3
     synonyms = _synonyms(words)
     write_json(folder / "synonyms.json", synonyms)
 
-    hashes, needed = hashed(synonyms), is_word & ~stems.is_in(_optional(words).implode()).to_numpy()
+    hashes, replaced = plain.copy(), np.flatnonzero(stems.is_in(list(synonyms)).to_numpy() & is_word)
+    hashes[replaced] = np.array([hash_of(synonyms[word]) for word in stems[replaced]], np.uint64)
+    needed = is_word & ~stems.is_in(_optional(words).implode()).to_numpy()
     full = pl.DataFrame({"bag": total(hashes), "node": names["node"].cast(pl.Int32)})
     brief = full.with_columns(bag=total(hashes * needed)).filter(usable & (total(needed.astype(np.int8)) > 1))
     bags = pl.concat([full.filter(usable), brief]).unique().sort(pl.all())
@@ -106,7 +106,7 @@ def _optional(words: pl.DataFrame) -> pl.Series:
     return counts.filter(often, pl.col("stem").str.contains(r"^\p{L}{4,}$"))["stem"]
 
 
-def _hash(word: str) -> int:
+def hash_of(word: str) -> int:
     return int.from_bytes(blake2b(word.encode(), digest_size=8).digest())
 
 
@@ -123,7 +123,7 @@ class Variants:
         return self._bags[kept], self._nodes[kept]
 
     def _hash(self, key: str) -> int:
-        return 0 if key in LINKING_WORDS else _hash(self._synonyms.get(word := stem(key), word))
+        return 0 if key in LINKING_WORDS else hash_of(self._synonyms.get(word := stem(key), word))
 
     def _corrected(self, key: str) -> str:
         """The one word of the names that is a slip of the pen away, or else the key itself."""
@@ -154,7 +154,5 @@ def stretches(tokens: Tokens, hashes: Hashes, bags: Hashes) -> tuple[Indices, In
     last = first + np.repeat(np.arange(MAX_TOKENS), list(map(len, found)))
     totals = sums[last + 1] - sums[first]
     order = totals.argsort()  # which keeps the searches in the processor's cache
-    place = bags.searchsorted(totals[order])
-    order, place = order[place < len(bags)], place[place < len(bags)]
-    known = np.sort(order[bags[place] == totals[order]])
+    known = np.sort(order[places_of(bags, totals[order]) >= 0])
     return first[known], last[known], totals[known]
