@@ -7,6 +7,8 @@ import time
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from invented import conso, rel, sty, write
 
 from atomsense import InputError
@@ -56,7 +58,9 @@ def abstracts():
         concept = rng.choice(["D1", "D7", "D11", "D12", "D14"])
         name = NAMES[concept][1].lower()
         text = f"A study of {name}. The dose rose to ten in patients with {name}."
-        text += " Magnetic resonance imaging (MRI) was done." * (number % 2 == 0) + " HTN was noted." * (number % 7 == 0)
+        text += " Magnetic resonance imaging (MRI) was done." * (number % 2 == 0) + " HTN was noted." * (
+            number % 7 == 0
+        )
         yield {"id": str(number), "text": text, "mesh_headings": [concept]}
 
 
@@ -131,7 +135,9 @@ def test_an_acronym_that_only_the_corpus_defines_has_that_sense(senses):
 
 def test_capitals_give_what_lower_case_gives(senses):
     note = "Gout was seen on mri. Htn: no. Her uncle had gastric and pancreatic cancer, and mitral stenosis (ms)."
-    upper, lower = (senses.annotate(pl.DataFrame({"text": [text]})).drop("text") for text in (note.upper(), note.lower()))
+    upper, lower = (
+        senses.annotate(pl.DataFrame({"text": [text]})).drop("text") for text in (note.upper(), note.lower())
+    )
     assert upper.equals(lower)
     assert lower["concept"].to_list() == ["CD1", "CD18", "CD14", "CD2", "CD3", "CD8", "CD8"]
     assert found(senses, "Seen today. HE WAS SEEN FOR GOUT.") == [("GOUT", "CD1")]
@@ -141,11 +147,16 @@ def test_flags_come_with_mentions_and_with_spans_that_have_no_concept(senses):
     text = "No gout or xanthoma, but she has cataracts."
     assert found(senses, text, "text", "negated") == [("gout", True), ("cataracts", False)]
     rows = pl.DataFrame({"text": text, "start": [11, 33, 0], "end": [19, 42, 99]})
-    assert senses.disambiguate(rows).select("concept", "negated").rows() == [(None, True), ("CD11", False), (None, None)]
+    assert senses.disambiguate(rows).select("concept", "negated").rows() == [
+        (None, True),
+        ("CD11", False),
+        (None, None),
+    ]
 
 
 def test_nested_mentions_and_the_chosen_vocabularys_codes(senses):
     assert found(senses, "lung cancer", "text", "code", nested=True) == [("lung cancer", "D6"), ("cancer", "D7")]
+    assert found(senses, "congenital cataracts", "text", nested=True) == [("congenital cataracts",), ("cataracts",)]
     text = "Gout, podagra, lung cancer"
     assert found(senses, text, "code") == [("D1",), ("HP:2",), ("D6",)]
     assert found(senses, text, "code", sources=["HPO"]) == [("HP:1",), ("HP:2",), ("HP:7",)]
@@ -153,9 +164,38 @@ def test_nested_mentions_and_the_chosen_vocabularys_codes(senses):
 
 
 def test_answers_do_not_depend_on_the_batch(senses):
-    texts = [row["text"] for row in abstracts()][:20] + ["MRI of kidney failure and HTN", "", "MS. hepatitis B or C"]
+    texts = ["MRI of kidney failure and HTN", "", "MS. hepatitis B or C", *(row["text"] for row in abstracts())][:23]
     together = SenseModel(senses.folder).annotate(pl.DataFrame({"text": texts})).drop("document")
-    assert pl.concat(senses.annotate(pl.DataFrame({"text": [text]})) for text in texts).drop("document").equals(together)
+    assert (
+        pl.concat(senses.annotate(pl.DataFrame({"text": [text]})) for text in texts).drop("document").equals(together)
+    )
+
+
+pieces = st.sampled_from(
+    [
+        *"()-,.:\n /'İß😀\u0301",
+        "'s",
+        " and ",
+        " of the ",
+        "MS",
+        "MRI",
+        "GOUT",
+        "lung",
+        "cancer",
+        "mitral stenosis",
+        "B",
+        "5",
+    ]
+)
+
+
+@given(st.lists(st.lists(pieces, max_size=25).map("".join), min_size=1, max_size=3), st.booleans())
+def test_any_text_gives_sound_rows(senses, texts, nested):
+    rows = senses.annotate(pl.DataFrame({"text": texts}), nested=nested, min_confidence=0)
+    for document, start, end, text, confidence in rows.select("document", "start", "end", "text", "confidence").rows():
+        assert texts[int(document) - 1][start:end] == text == text.strip()
+        assert 0 <= confidence <= 1
+    assert not rows.select("document", "start", "end", "concept").is_duplicated().any()
 
 
 def test_thousands_of_definitions_take_linear_time(senses):
@@ -225,5 +265,7 @@ def test_annotations_of_another_vocabulary_are_refused(senses, tmp_path):
 
 
 def test_the_command_writes_pubtator_in_the_chosen_codes(senses, cli):
-    done = cli("annotate", "Lung cancer", "--source", "MSH", "--nested", "--model", senses.folder, "--format", "pubtator")
+    done = cli(
+        "annotate", "Lung cancer", "--source", "MSH", "--nested", "--model", senses.folder, "--format", "pubtator"
+    )
     assert done.stdout.splitlines()[2:4] == ["1\t0\t11\tLung cancer\tDISO\tD6", "1\t5\t11\tcancer\tDISO\tD7"]

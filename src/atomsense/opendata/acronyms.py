@@ -1,6 +1,7 @@
 """A sense benchmark from acronyms that authors defined themselves, with the definitions taken out."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -21,7 +22,9 @@ MIN_ABSTRACTS, MAX_ABSTRACTS = 2, 100  # for each sense
 def acronym_instances(documents: Iterable[Document], index: Index) -> pl.DataFrame:
     """Instances of each acronym with two or more senses. The seed of the pipeline never changes them."""
     tagger = index.tagger_of([source for source in index.sources if source == index.manifest["preferred_source"]])
-    defining = (document for document in documents if any(_acronyms(document.text)))
+    shorts = [(document, {singular(found.short) for found in _acronyms(document.text)}) for document in documents]
+    abstracts = Counter(short for _, own in shorts for short in own)
+    defining = (document for document, own in shorts if any(abstracts[short] >= 2 * MIN_ABSTRACTS for short in own))
     rows = [row for batch in in_batches(defining) for row in _defined(batch, tagger, index)]
     found = pl.DataFrame(rows, [name for name in INSTANCE if name not in ("candidates", "part")], orient="row")
     found = found.cast({name: INSTANCE[name] for name in found.columns})

@@ -23,9 +23,9 @@ def build_index(release: Release, preferred_source: str, out: Path) -> None:
         concepts = concept_table(release)
         write_mapped(concepts, folder / "concepts")
         numbered = concepts.lazy().select("concept", main_name="name").with_row_index("sense")
-        atoms = release.atoms().drop_nulls("name").join(numbered, on="concept")
+        named = release.atoms().drop_nulls("name").join(numbered, on="concept")
         main = pl.col("name").str.to_lowercase() == pl.col("main_name").str.to_lowercase()
-        atoms = atoms.select("sense", "source", "code", "name", "preferred", main=main).collect()
+        atoms = named.select("sense", "source", "code", "name", "preferred", main=main).collect()
         facts["sources"] = atoms["source"].drop_nulls().unique().sort().to_list()
 
         coded = "sense", "source", "code"

@@ -59,7 +59,7 @@ class SenseModel:
         self.settings = PageRankSettings(**self.learnt["settings"])
         self.min_confidence: float = self.learnt["min_confidence"]
         self._taught = Taught(folder / "annotations") if taught and "annotations" in self.manifest else None
-        tables = [self.index, self._taught] if self._taught else [self.index]
+        tables: list[Index | Taught] = [self.index, self._taught] if self._taught else [self.index]
         self._concepts = pl.concat([part.concepts for part in tables])
         self._named = self._concepts.select("concept", "name", "group")
         self._codes = pl.concat([part.codes for part in tables])
@@ -160,7 +160,9 @@ class SenseModel:
         index, vocabulary, learnt = self.index, self.knowledge.vocabulary, self.folder / "learnt"
         selection = Selection(self._concepts, self._codes, list(map(index.sources.index, sources)), groups, types)
         tagger, acronyms = Tagger(index.lexicon, selection), Acronyms.open(learnt)
-        finder = Finder(tagger, index.variants, lambda names: self._name_encoder.encode(names), vocabulary, acronyms.senses)
+        finder = Finder(
+            tagger, index.variants, lambda names: self._name_encoder.encode(names), vocabulary, acronyms.senses
+        )
         ranker = Ranker.open(learnt / "acronyms.safetensors")
         return Annotator(finder, Trust(learnt, vocabulary), acronyms, ranker, self._by_context, judged)
 

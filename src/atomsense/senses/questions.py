@@ -38,7 +38,8 @@ class Questions:
     def about(cls, tagged: Tagged, mentions: Sequence[Mention]) -> Self:
         """A question for each distinct phrase in each text. `spans` follows the order of `mentions`."""
         numbers: dict[tuple[int | str, ...], int] = {}
-        places, senses, spans = [], [], []
+        places: list[Span] = []
+        senses, spans = [], []
         for mention in mentions:
             concepts = mention.term.concepts
             number = numbers.setdefault((mention.text, mention.term.key, *concepts), len(numbers))

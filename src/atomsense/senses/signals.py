@@ -12,9 +12,9 @@ from atomsense.senses.choices import Floats, highest, probabilities
 from atomsense.senses.concepts import Indices
 from atomsense.senses.context import similarity
 from atomsense.senses.context.bags import Bags
-from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.context.cloze import Cloze
 from atomsense.senses.context.profiles import Profiles
+from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.index import Index
 from atomsense.senses.methods import SUBSETS, Method
 from atomsense.senses.questions import Questions

@@ -49,7 +49,7 @@ def places_of(ordered: NDArray[Any], wanted: NDArray[Any]) -> Indices:
 def ranges(first: Indices, end: Indices) -> Indices:
     """All numbers of each range, one range after the other."""
     sizes = end - first
-    return np.repeat(end - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+    return np.asarray(np.repeat(end - sizes.cumsum(), sizes) + np.arange(sizes.sum()))
 
 
 def unit_rows(rows: csr_array) -> csr_array:

@@ -175,7 +175,7 @@ def _weights(signals: Signals, right: Indices) -> Weights:
 
 def _definitions(finder: Finder, trust: Trust, documents: list[Document]) -> dict[str, tuple[str, list[Defined]]]:
     """The text and the definitions of each document that has some."""
-    found = {}
+    found: dict[str, tuple[str, list[Defined]]] = {}
     for some in in_batches(documents):
         batch = read(document.text for document in some)
         defined = acronyms.defined_acronyms(batch, finder.find(batch))

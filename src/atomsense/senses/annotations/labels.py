@@ -67,7 +67,7 @@ def labels_of(annotated: Sequence[Annotated], index: Index) -> Labels:
     return Labels(
         senses | dict(zip(new, numbers, strict=True)),
         [index.sources[source]] if is_only else [],
-        [] if None in groups else sorted(groups),
+        [] if None in groups else sorted(map(str, groups)),
         pl.DataFrame(rows, index.concepts.schema),
         pl.DataFrame(codes, index.codes.schema),
     )

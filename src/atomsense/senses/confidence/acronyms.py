@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from atomsense.learning.ranker import LAYERS, Features, Ranker
+from atomsense.learning.ranker import LAYERS, Features, Ranker, Weights
 from atomsense.senses.choices import Floats, probabilities
 from atomsense.senses.concepts import Selection
 from atomsense.senses.signals import Signals
@@ -60,7 +60,9 @@ def meaning(term: Term | None) -> list[int]:
 def acronym_table(defined: Iterable[Defined], names: Counter[Term]) -> pl.DataFrame:
     """`names` counts the texts that spell out each term of several words."""
     rows = [(singular(found.short), (meaning(term) or [UNKNOWN])[0], 1, 0) for found, term in defined]
-    rows += [(initials(term.key).upper(), sense, 0, texts) for term, texts in names.items() for sense in meaning(term)[:1]]
+    rows += [
+        (initials(term.key).upper(), sense, 0, texts) for term, texts in names.items() for sense in meaning(term)[:1]
+    ]
     table = pl.DataFrame(rows, SCHEMA, orient="row").group_by("short", "sense").sum().sort("short", "sense")
 
     def is_among_first(column: str, most: int, least: int) -> pl.Expr:
@@ -87,7 +89,7 @@ def without_definitions(text: str, defined: Sequence[Defined]) -> tuple[str, dic
 def untrained_ranker(trust: float) -> Ranker:
     """One that gives each sense its probability by context, times the chance that any is right."""
     shapes = (1, FEATURES), (1, 1), (1, 1), (1, 1), (1, FEATURES)
-    weights = {f"{layer}.weight": np.zeros(shape) for layer, shape in zip(LAYERS, shapes, strict=True)}
+    weights: Weights = {f"{layer}.weight": np.zeros(shape) for layer, shape in zip(LAYERS, shapes, strict=True)}
     weights |= {f"{layer}.bias": np.zeros(1) for layer in LAYERS}
     weights["direct.weight"][0, 0], weights["direct.bias"][0] = 1, np.log(trust / (1 - trust))
     return Ranker(weights | {"centre": np.zeros(FEATURES), "scale": np.ones(FEATURES), "ceiling": np.array(1.0)})
@@ -122,7 +124,9 @@ class Acronyms:
         word = vocabulary.ids([term.key.lower() for term in terms])
         written = np.tile([1.0, 0.0], (len(terms), 1))  # the word's share of capitals, and how common it is
         known = word[word >= 0]
-        written[word >= 0] = np.column_stack([vocabulary.capitals[known], np.log1p(1e4 / np.exp(vocabulary.idf[known]))])
+        written[word >= 0] = np.column_stack(
+            [vocabulary.capitals[known], np.log1p(1e4 / np.exp(vocabulary.idf[known]))]
+        )
         context = np.log(probabilities(question, scores) + 1e-9), signals.cloze, signals.profile, signals.frequency
         return np.column_stack([*context, written[question], np.array(rows, float)])
 

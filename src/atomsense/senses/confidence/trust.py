@@ -114,7 +114,10 @@ class Trust:
         new = [term for term in set(terms) if not term.trust]
         if pairs := [(term, sense) for term in new for sense in term.senses]:
             rows = places_of(self._keys, _keys(pairs))
-            scores, exact = (features(pairs, self._vocabulary) * self._weights).sum(1), np.full(len(pairs), self._exactness)
+            scores, exact = (
+                (features(pairs, self._vocabulary) * self._weights).sum(1),
+                np.full(len(pairs), self._exactness),
+            )
             scores[rows >= 0] += self._evidence[rows[rows >= 0]]
             exact[rows >= 0] = self._exact[rows[rows >= 0]]
             for (term, sense), trust, share in zip(pairs, logistic(scores).tolist(), exact.tolist(), strict=True):

@@ -32,7 +32,8 @@ Vectors = NDArray[np.float32]
 
 
 def concept_features(index: Index, vocabulary: Vocabulary, senses: Indices) -> csr_array:
-    graph, columns, weights, pointers = index.graph, [], [], [0]
+    columns: list[int] = []
+    graph, weights, pointers = index.graph, [], [0]
     types, groups = (index.concepts[name].gather(senses).to_list() for name in ("types", "group"))
     for sense, own_types, group in zip(senses.tolist(), types, groups, strict=True):
         generations = enumerate(graph.generations(sense, GENERATIONS))
@@ -141,7 +142,10 @@ class Cloze:
             self._known.clear()
         if new := sorted(set(senses.tolist()) - self._known.keys()):
             columns, features = used_columns(concept_features(self._index, self._vocabulary, np.array(new)))
-            rows, vectors = places_of(self._features, columns), np.zeros((len(columns), self.words.shape[1]), np.float32)
+            rows, vectors = (
+                places_of(self._features, columns),
+                np.zeros((len(columns), self.words.shape[1]), np.float32),
+            )
             vectors[rows >= 0] = self._concepts[rows[rows >= 0]]
             self._known.update(zip(new, features @ vectors, strict=True))
         return np.array([self._known[sense] for sense in senses.tolist()]).reshape(len(senses), self.words.shape[1])

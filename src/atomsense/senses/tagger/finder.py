@@ -17,6 +17,7 @@ from atomsense.senses.tagger.variants import Variants, stretches
 MOSTLY_CAPITALS = 0.7  # a word that the corpus writes so this often is an acronym in lower case too
 NEARLY_AS_SIMILAR = 0.02
 NEARLY_A_NAME = 0.85  # the similarity from which a long form that has a word too many is linked
+EXACT_ENDINGS = ("CHEM", "GENE")  # another ending makes another thing: "muscarinic" is not muscarine
 MOST_NAMES = 12  # that one variant is compared with
 
 Guess = tuple[str, Kind, tuple[int, ...]]  # a phrase, and the sums of the names that it may be
@@ -54,7 +55,9 @@ class Finder:
         found = self._mentions(self._variants_in(batch, (ids < 0) & (known < 0), named)) | found
         return [*found.values(), *self._mentions(self._around(batch, found)).values()]
 
-    def _acronyms_in(self, batch: Batch, ids: Indices, known: Indices, names: dict[Span, Mention]) -> dict[Span, Mention]:
+    def _acronyms_in(
+        self, batch: Batch, ids: Indices, known: Indices, names: dict[Span, Mention]
+    ) -> dict[Span, Mention]:
         """`ids` are the lexicon's for the batch's words, and `known` the vocabulary's."""
         tokens, capitals = batch.tokens, self._in_capitals[known].tolist()
         shorts = map(_as_acronym, tokens.surfaces, capitals)
@@ -74,7 +77,7 @@ class Finder:
         is_wanted = any(self._selection.wanted[sense.concept] for sense in senses)
         return Term(short, Kind.ACRONYM, sorted(senses)) if is_wanted else None
 
-    def _variants_in(self, batch: Batch, unknown: Indices, named: Indices) -> dict[Span, Guess]:
+    def _variants_in(self, batch: Batch, unknown: NDArray[np.bool_], named: Indices) -> dict[Span, Guess]:
         """Stretches that are not among the `named` ones. Only words that nobody knows can be misspelt."""
         tokens, keys, misspelt = batch.tokens, list(batch.tokens.keys), np.zeros(len(unknown), bool)
         for word in np.flatnonzero(unknown).tolist():
@@ -83,7 +86,7 @@ class Finder:
         first, last, sums = stretches(tokens, np.fromiter(map(self._variants.hash, keys), np.uint64), self._bags)
         new = ~np.isin(first << 5 | last - first, named)
         first, last, slips = first[new], last[new], np.append(0, misspelt[tokens.word].cumsum())
-        guesses = {}
+        guesses: dict[Span, Guess] = {}
         rows = tokens.spans(first, last), sums[new].tolist(), (slips[last + 1] > slips[first]).tolist()
         for (text, start, end), total, has_slip in zip(*rows, strict=True):
             phrase = batch.texts[text][start:end]
@@ -132,7 +135,7 @@ class Finder:
         phrases = self._encode([guess[0] for guess, _ in pairs])
         similarity = (phrases * self._encode([lexicon.spelling(node) for _, node in pairs])).sum(1)
         nearest: dict[Guess, list[tuple[float, int]]] = {}
-        for (guess, node), value in zip(pairs, similarity.round(4).tolist(), strict=True):
+        for (guess, node), value in zip(pairs, similarity.clip(0.01, 1).round(4).tolist(), strict=True):
             nearest.setdefault(guess, []).append((value, node))
         for guess, names in nearest.items():
             best = max(names)[0]
@@ -140,6 +143,8 @@ class Finder:
                 entry for value, node in names if value > best - NEARLY_AS_SIMILAR for entry in lexicon.entries(node)
             ]
             listed = [entry for entry in entries if self._selection.listed[entry.sense] and not entry.case]
+            if guess[1] == Kind.VARIANT and guess[0].isalpha():
+                listed = [entry for entry in listed if self._selection.group(entry.sense) not in EXACT_ENDINGS]
             senses = self.tagger.senses(listed, guess[0])
             if senses and (guess[1] != Kind.LONG_FORM or best >= NEARLY_A_NAME):
                 senses = [sense._replace(similarity=best) for sense in senses]

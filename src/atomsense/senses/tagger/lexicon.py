@@ -76,7 +76,11 @@ class Lexicon:
     def __init__(self, folder: Path) -> None:
         self.keys = read_mapped(folder / "keys")["key"]
         entries = read_mapped(folder / "entries")
-        self._nodes, self._senses, self._cases = entries["node"].to_numpy(), entries["sense"].to_numpy(), entries["case"]
+        self._nodes, self._senses, self._cases = (
+            entries["node"].to_numpy(),
+            entries["sense"].to_numpy(),
+            entries["case"],
+        )
         self._columns = [entries[name].to_numpy() for name in ("sense", "code", "length", "standing", "main")]
         self._has_case = (self._cases != "").to_numpy()
         self._edges = np.asarray(np.load(folder / "edges.npy", mmap_mode="r"))
@@ -117,7 +121,9 @@ class Lexicon:
         row, found = int(self._nodes.searchsorted(node)), []
         while row < len(self._nodes) and self._nodes.item(row) == node:
             case = self._cases[row] if self._has_case.item(row) else ""
-            found.append(Entry(senses.item(row), codes.item(row), lengths.item(row), standings.item(row), main.item(row), case))
+            found.append(
+                Entry(senses.item(row), codes.item(row), lengths.item(row), standings.item(row), main.item(row), case)
+            )
             row += 1
         return found
 
@@ -155,7 +161,9 @@ def _phrases(names: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series, NDArray[np.u
     short = names.filter(name.str.len_chars() <= SHORT)["name"].unique()
     odd = short.filter(short.str.contains(r"\d|\p{L}\p{Lu}"))
     marks = pl.Series([case_mark(phrase) for phrase in odd], dtype=pl.String)
-    fillers = pl.Series([word for word in short.filter(~short.str.contains(r"\s\S\S")) if is_filler(word)], dtype=pl.String)
+    fillers = pl.Series(
+        [word for word in short.filter(~short.str.contains(r"\s\S\S")) if is_filler(word)], dtype=pl.String
+    )
     names = names.filter(~name.is_in(fillers.implode()), name.str.contains(r"\p{L}")).with_row_index()
 
     tokens = names.select("index", surface=name.str.extract_all(TOKEN.pattern)).explode("surface").drop_nulls()

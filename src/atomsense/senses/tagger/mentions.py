@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -106,15 +106,25 @@ def resolved(
     uses = defaultdict(list)
     for (number, start, end), short in batch.abbreviations.items():
         uses[number].append((start, end, short))
-    mentions = []
+    mentions: list[Mention] = []
     for number, candidates in sorted(by_text.items()):
         candidates.sort(key=order)
         defined = batch.definitions[number][::-1]  # so that the first definition stands
         pairs = zip(defined, long_forms(defined, candidates), strict=True)
         meanings = {singular(definition.short): long for definition, long in pairs if long}
         kept = _kept(candidates, uses[number], meanings, len(batch.texts[number]), nested)
-        mentions += sorted(kept, key=lambda mention: (mention.start, -mention.end))
+        kept.sort(key=lambda mention: (mention.start, -mention.end))
+        mentions += _without_repeats(kept) if nested else kept
     return mentions
+
+
+def _without_repeats(ordered: list[Mention]) -> Iterator[Mention]:
+    """Leave out a mention inside another of the same concepts, such as a name less a word that it can do without."""
+    reach: dict[tuple[int, ...], int] = {}
+    for mention in ordered:
+        if mention.end > reach.get(concepts := tuple(mention.term.concepts), 0):
+            reach[concepts] = mention.end
+            yield mention
 
 
 def long_forms(defined: list[Definition], found: Iterable[Mention]) -> list[Mention | None]:
@@ -140,10 +150,12 @@ def _kept(
         use = bisect_left(starts, start + 1) - 1
         if kind >= Kind.COORDINATED or (use >= 0 and end <= uses[use][1]) or (start, end) in spans:
             continue
-        if nested or taken.find(1, start, end) < 0:
+        if taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
-            kept.append(mention)
-            spans.add((start, end))
+        elif not nested or (kind > Kind.ACRONYM and taken.find(0, start, end) >= 0):
+            continue
+        kept.append(mention)
+        spans.add((start, end))
     # "gastric and pancreatic cancer" stands only beside "pancreatic cancer".
     if coordinated := [mention for mention in candidates if mention.term.kind == Kind.COORDINATED]:
         ends, beginnings = dict(spans), {end: start for start, end in spans}

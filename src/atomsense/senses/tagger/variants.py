@@ -5,11 +5,11 @@ stretch of a text at once.
 """
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -54,7 +54,7 @@ def write_variants(names: pl.DataFrame, keys: pl.Series, tokens: NDArray[np.int3
     is_word = ~keys.is_in([PAUSE_KEY, *LINKING_WORDS]).to_numpy()
     is_label = keys.str.contains(r"\d|^\w$").to_numpy()
 
-    def total(values: NDArray[np.generic]) -> NDArray[np.generic]:
+    def total(values: NDArray[Any]) -> NDArray[Any]:
         return np.add.reduceat(values[tokens], first)
 
     # Where a name has several numbers or letters, as a formula does, their order matters.
@@ -64,7 +64,9 @@ def write_variants(names: pl.DataFrame, keys: pl.Series, tokens: NDArray[np.int3
     name = np.repeat(np.arange(len(names), dtype=np.int32), lengths)
     chosen = np.flatnonzero(studied[name] & is_word[tokens])
     whole, word = total(plain)[name[chosen]], tokens[chosen]
-    words = pl.DataFrame({"sense": senses[name[chosen]], "whole": whole, "rest": whole - plain[word], "stem": stems[word]})
+    words = pl.DataFrame(
+        {"sense": senses[name[chosen]], "whole": whole, "rest": whole - plain[word], "stem": stems[word]}
+    )
     words = words.unique().with_columns(concepts=pl.n_unique("sense").over("stem"))
     synonyms = _synonyms(words)
     write_json(folder / "synonyms.json", synonyms)
