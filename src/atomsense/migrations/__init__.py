@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
 from atomsense.runtime.locations import cache
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import FORMAT_VERSION, assemble, kind_of, read_manifest, scratch_beside
+from atomsense.runtime.storage import FORMAT_VERSION, assemble, facts_of, kind_of, read_manifest, scratch_beside
 
 if TYPE_CHECKING:
     from atomsense.groups.model import GroupModel
     from atomsense.senses.model import SenseModel
-
-OF_THE_FOLDER = ("kind", "format", "digest", "sizes", "files")
 
 
 def open_model(folder: Path, masked: bool = False) -> Any:
@@ -52,7 +50,7 @@ def _current(old: Path, kind: str, migrate: Callable[[Path, Path], dict[str, Pat
     with FileLock(out.with_suffix(".lock")):
         if kind_of(out) != kind:
             notice(f"{old}: converting this model of format {manifest['format']} once, into {out}")
-            facts = {key: value for key, value in manifest.items() if key not in OF_THE_FOLDER}
+            facts = facts_of(manifest) | {"migrated_from": manifest["format"]}
             with scratch_beside(out, "migration") as scratch:
-                assemble(kind, migrate(old, scratch), facts | {"migrated_from": manifest["format"]}, out)
+                assemble(kind, migrate(old, scratch), facts, out)
     return out
