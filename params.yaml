@@ -48,7 +48,7 @@ fused:
   # Tuning starts from these four. With no trials, they are used as they stand.
   ngram_learning_rate: 0.2
   network_learning_rate: 0.004
-  network_dropout: 0.4
+  network_dropout: 0.5
   neighbours: 20
 
 suggest:

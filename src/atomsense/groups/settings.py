@@ -17,7 +17,7 @@ class FusedSettings:
     ngram_epochs: int = 4
     ngram_learning_rate: float = 0.2
     network_learning_rate: float = 0.004
-    network_dropout: float = 0.4
+    network_dropout: float = 0.5
     neighbours: int = 20
     ranker: RankerSettings = field(default_factory=RankerSettings)
 

@@ -46,7 +46,7 @@ def fused_search(inputs: Inputs, settings: GroupSettings) -> Search:
     space = {
         "ngram_learning_rate": FloatDistribution(0.05, 0.8, log=True),
         "network_learning_rate": FloatDistribution(0.001, 0.015, log=True),
-        "network_dropout": FloatDistribution(0.1, 0.6),
+        "network_dropout": FloatDistribution(0.2, 0.8),
         "neighbours": IntDistribution(5, 40, log=True),
     }
     return Search(space, asdict(settings.fused), prepare)

@@ -20,7 +20,7 @@ from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import read_json, write_json
 
 HIDDEN, CONTEXT_DROPOUT, WEIGHT_DECAY, BATCH = 512, 0.5, 0.2, 256
-ROWS_SEEN, EPOCHS = 150_000, (3, 8)  # a small release gets more epochs
+ROWS_SEEN, EPOCHS = 10_000, (3, 8)  # a tiny release gets more epochs
 SHARPNESS, ROWS_AT_ONCE = 10, 50_000
 INDEXED = ("names", "transformer")
 
