@@ -14,7 +14,7 @@ from atomsense.errors import InputError
 if TYPE_CHECKING:
     from atomsense.api import audit, load, train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "audit", "load", "train"]
 
 # Users' data is licensed, so no library may call home. They read these when they are imported.
