@@ -1,5 +1,6 @@
 """The gate on the stored files: they are the ones that were judged, and they answer in a new process."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from atomsense.pipeline.loading import locate
 from atomsense.pipeline.promotion.record import Version, file_digests, inputs
 from atomsense.pipeline.promotion.verdict import ARTIFACT, Gate
 from atomsense.pipeline.tracking import replay
+from atomsense.runtime.locations import cache
 
 # Another processor rounds differently, which can move an answer that lies on the edge of a bin.
 MIN_REPRODUCED, CONFIDENCE_TOLERANCE = 0.95, 0.02
@@ -25,10 +27,10 @@ def artifact_gate(version: Version, folder: Path) -> Gate:
         return Gate.measured(ARTIFACT, False, figure, NEEDED, f"The stored model is damaged. {again}")
 
     probe = version.table("probe")
-    command = [sys.executable, "-P", replay.__file__, str(folder)]
     done = subprocess.run(
-        command,
+        [sys.executable, "-P", "-B", replay.__file__, str(folder)],
         input=inputs(probe).write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue(),
+        env=os.environ | {"NUMBA_CACHE_DIR": str(cache() / "compiled")},  # as with -B, nothing is left in the store
         capture_output=True,
         check=False,
     )
