@@ -103,7 +103,9 @@ def test_the_report_in_a_browser(finished, tmp_path):
         assert all(len(section.text.splitlines()) > 2 for section in sections)
         assert re.search(r"semantic-groups version \d: ready to promote", sections[0].text)
         assert sections[0].rect["y"] + sections[0].rect["height"] < browser.execute_script("return innerHeight")
-        assert [curve.size["height"] > 100 for curve in browser.find_elements("css selector", ".row > svg")] == [True] * 3
+        assert [curve.size["height"] > 100 for curve in browser.find_elements("css selector", ".row > svg")] == [
+            True
+        ] * 3
         assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
         assert browser.get_log("browser") == []
         browser.set_window_size(500, 800)

@@ -212,7 +212,7 @@ def test_an_older_champion_is_compared_on_what_it_never_saw(cycle, sample):
 
 @pytest.fixture(scope="module")
 def senses(tmp_path_factory, params):
-    """Senses only, with a champion. Forty acronyms have two senses each, and each sense its own topic."""
+    """Senses only, with a champion. Its acronyms have two senses each, and each sense its own topic."""
     project = Project.create(tmp_path_factory.mktemp("senses") / "project", params, releases=1)
     rng, project.topics = random.Random(0), []
 
@@ -228,17 +228,21 @@ def senses(tmp_path_factory, params):
                 types.write(invented.sty(concept, "T047"))
                 project.topics.append((name, acronym, [word() for _ in range(6)]))
     project.edit(groups={"enabled": False}, senses={"baselines": False, "corpus": abstracts(project, misleading=False)})
+    project.edit(gates={"min_group_size": 30})
     project.run_stages()
     project.run("atomsense promote word-senses")
     return project
 
 
 def abstracts(project, misleading):
-    """A third define their acronym. In a misleading corpus, the others have the topic of its other sense."""
+    """Some define their acronym. In a misleading corpus, the others have the topic of its other sense.
+
+    The first twenty acronyms are defined both ways, and so form the benchmark. The others test the mentions.
+    """
     rng, lines = random.Random(0), []
     for number, (name, acronym, _) in enumerate(project.topics):
-        for text in range(45):
-            defines = text % 3 == 0
+        defining = 15 if number < 40 else 100 * (number % 2)
+        for defines in [True] * defining + [False] * 20:
             topic = project.topics[number ^ (misleading and not defines)][2]
             before, after = (" ".join(rng.sample(topic, 3)) for _ in range(2))
             mention = f"{name} ({acronym}) was seen. The {acronym}" if defines else name
@@ -251,11 +255,10 @@ def test_a_sense_model_that_a_corpus_has_misled(senses, tmp_path):
     assert re.search(r"word-senses version 1 is the champion.*Senses: [\d.]+% right.*Mentions.*Flags", page(senses))
     project = Project(shutil.copytree(senses.root, tmp_path / "project", symlinks=True))
     project.topics = senses.topics
-    project.edit(senses={"corpus": abstracts(project, misleading=True)})
+    project.edit(senses={"corpus": abstracts(project, misleading=True), "min_confidence": 1})
     project.run_stages("fit-senses", "register", "evaluate-senses", "report")
     refusal = project.run("atomsense promote word-senses", status=1)
-    mentions = {"mentions: calibration", "mentions: against champion"}
-    assert set(refusing(refusal)) == {"accuracy", "calibration", "against champion", *mentions}
+    assert refusing(refusal) == ["accuracy", "calibration", "against champion", "mentions: against champion"]
     assert re.search(r"It is weakest on “[A-Z]{3}”", page(project, "#verdict"))
     assert re.search(r"\[([A-Z]{3})\].* is [a-z ]+ \(\1[12]\), not ", page(project, "#senses"))
 
@@ -265,10 +268,14 @@ def test_a_change_to_the_code_that_answers_is_registered_and_judged(senses, tmp_
     source = shutil.copytree(REPOSITORY / "src", tmp_path / "src")
     with (source / "atomsense/senses/assertions/__init__.py").open("a") as module:
         module.write("sound = flags\nflags = lambda text, spans: ~sound(text, spans)\n")
+    with (source / "atomsense/senses/model.py").open("a") as module:
+        module.write("sure = SenseModel.annotate\n")
+        module.write("SenseModel.annotate = lambda *given: sure(*given).with_columns(pl.col('confidence') / 2)\n")
     monkeypatch.setenv("PYTHONPATH", str(source))
     project.run("python -c 'from atomsense.cli import main; main()' stage register")
     assert project.aliases("word-senses") == {"champion": 1, "challenger": 2}
-    assert refusing(project.run("atomsense promote word-senses", status=1)) == ["flags: against champion"]
+    refusal = project.run("atomsense promote word-senses", status=1)
+    assert refusing(refusal) == ["mentions: calibration", "flags: against champion"]
 
 
 def test_against_a_real_server(cycle, tmp_path, monkeypatch):

@@ -56,7 +56,9 @@ def changes(kind: str, candidate: pl.DataFrame, champion: pl.DataFrame, names: p
     counts = len(both), len(changed), len(changed.filter(better)), len(changed.filter(worse))
     rows = examples.select("shown", "truth", "before", "answer", "right").to_dicts()
     wanted = [concept for row in rows for concept in (*row["truth"], row["before"], row["answer"]) if concept]
-    named = {} if names is None else dict(names.filter(pl.col("concept").is_in(wanted)).select("concept", "name").rows())
+    named = (
+        {} if names is None else dict(names.filter(pl.col("concept").is_in(wanted)).select("concept", "name").rows())
+    )
     return Changes(kind, *counts, rows, named)
 
 

@@ -1,6 +1,5 @@
 """What both served models do with a request and its answer."""
 
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,12 @@ from atomsense.errors import InputError
 
 
 class Served(PythonModel):
-    def __init__(self) -> None:
-        self._turn = Lock()  # the server asks from many threads, which only slow each other down
-
     def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> pl.DataFrame:
         raise NotImplementedError
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         try:
-            with self._turn:
-                return _with_nulls(self.answer(_as_given(model_input), params))
+            return _with_nulls(self.answer(_as_given(model_input), params))
         except InputError as error:  # the server hides the message of any other kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from error
 
