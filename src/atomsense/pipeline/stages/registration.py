@@ -104,7 +104,7 @@ def _add(model: str, content: str, folder: Path, facts: dict[str, Any], record: 
             tags["test_set"] = test_sets[main]
         uri = log_model(model, folder, release)
         version = registry.add(model, content, uri, run, tags)
-        for kind, own in found.items():
-            registry.add_figures(version, run, test_sets[kind], own, kind)
+        for kind in found:
+            registry.add_figures(version, run, test_sets[kind], found[kind], kind)
     notice(f"Registered the model of {release} as {model} version {version.version}")
     return version

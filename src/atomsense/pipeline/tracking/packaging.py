@@ -6,7 +6,7 @@ from pathlib import Path
 
 import mlflow
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
 from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
@@ -15,10 +15,12 @@ from atomsense.senses.assertions import FLAGS
 from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
 PACKAGE = Path(__file__).parents[2]
-SERVING_NEEDS = "mlflow numba numpy pandas platformdirs polars pyarrow rapidfuzz rich safetensors scipy tokenizers"
+SERVING_NEEDS = (
+    "filelock mlflow numba numpy pandas platformdirs polars pyarrow rapidfuzz rich safetensors scipy tokenizers"
+)
 
 
-def _columns(required: bool = True, **types: str) -> list[ColSpec]:
+def _columns(required: bool = True, **types: str) -> list[ColSpec | TensorSpec]:
     return [ColSpec(kind, name, required=required) for kind, names in types.items() for name in names.split()]
 
 

@@ -44,13 +44,12 @@ def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) ->
 def add_figures(tested: ModelVersion, run: Run, test_set: str, found: Mapping[str, Any], kind: str = "") -> None:
     """Log a test's figures for the version, and put them in its description in place of that test's earlier ones."""
     client, what = connect(), f"{kind.capitalize()}, on {test_set}" if kind else f"On {test_set}"
-    on_test_set = {"dataset_name": test_set, "dataset_digest": digest(test_set)}
+    about: dict[str, Any] = {"dataset_name": test_set, "dataset_digest": digest(test_set)}
+    about["model_id"] = str(tested.source).removeprefix("models:/")
     for figure in ("accuracy", "calibration_error"):
         if found[figure] is not None:
             key = f"{figure}/{kind}" if kind else f"tested/{figure}"
-            client.log_metric(
-                run.id, key, found[figure], model_id=tested.source.removeprefix("models:/"), **on_test_set
-            )
+            client.log_metric(run.id, key, found[figure], **about)
     link = f"#/experiments/{client.get_run(run.id).info.experiment_id}/runs/{run.id}"
     lines = (version(tested.name, tested.version).description or "").split("\n")
     lines = [line for line in lines if not line.startswith(f"- {what}:")] + [descriptions.figures(what, found, link)]
