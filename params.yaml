@@ -53,7 +53,7 @@ fused:
 
 suggest:
   examples: 12000
-  passes: 4
+  passes: 5
   # Tuning starts from these three.
   hidden: 48
   learning_rate: 0.01

@@ -9,7 +9,7 @@ from atomsense.concepts.phrases import phrases
 from atomsense.text.wording import wordings
 
 NONE_HIDDEN = np.zeros(0, bool)
-TEXTS = st.lists(st.text("abz", min_size=5, max_size=7), min_size=1, max_size=30)
+TEXTS = st.lists(st.text("abz", min_size=6, max_size=7), min_size=1, max_size=30)
 
 
 @pytest.mark.parametrize(

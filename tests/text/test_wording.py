@@ -5,7 +5,24 @@ from hypothesis import strategies as st
 
 from atomsense.text.wording import IN_BULK_FROM, wording, wordings
 
-PIECES = ["Factor", "type", "X", "v", "VIII", "2", "nd", "'s", "+", "(R)", "NOS", "Tumours", "é", "®", *" -,._\t"]
+PIECES = [
+    "Factor",
+    "type",
+    "X",
+    "v",
+    "VIII",
+    "2",
+    "nd",
+    "'s",
+    "+",
+    "(R)",
+    "(-)",
+    "NOS",
+    "Tumours",
+    "é",
+    "®",
+    *" -,._\t",
+]
 NAMES = st.lists(st.none() | st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=40)
 
 
@@ -16,6 +33,7 @@ NAMES = st.lists(st.none() | st.lists(st.sampled_from(PIECES), max_size=6).map("
         ("Second-degree burns, unspecified", "2 degree burn"),
         ("CD4+ T cells", "cd 4 positive t cell"),
         ("Wilms's tumour®", "wilm tumor"),
+        ("(-)-menthol", "negative menthol"),
         ("NEC", "nec"),
     ],
 )

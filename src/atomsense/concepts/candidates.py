@@ -47,7 +47,7 @@ class Candidates:
     concepts: Places
     atoms: Places  # the one that matched best
     features: NDArray[np.float32]
-    known: NDArray[np.float32]  # the odds of each concept that has the term's very name
+    known: NDArray[np.float32]  # the odds of each concept that has the term's very name, or below 1 its wording
 
     @classmethod
     def find(cls, terms: pl.DataFrame, pools: Pools, index: ConceptIndex) -> Self:
@@ -56,7 +56,7 @@ class Candidates:
         pairs, own, atoms = _by_concept(matches, index, size)
         rows, concepts = np.divmod(pairs, size)
         known = own[:, OWN.index("known")].copy()
-        own[:, OWN.index("known")] = known > 0
+        own[:, OWN.index("known")] = known >= 1
 
         promise = sum(weight * own[:, OWN.index(name)] for name, weight in PROMISE.items()) + np.log1p(known) / 10
         pooled, order, starts = _grouped(pools.numbers[rows] * size + concepts, promise)

@@ -19,7 +19,7 @@ from atomsense.release.tables import Release
 from atomsense.text.draws import draw
 
 METHODS = SUGGEST, EDITORS, NEAREST = "suggest", "synonymy and normalised match", "nearest neighbour"
-WITHHELD_CASES = 3_000
+WITHHELD_CASES = 4_000
 
 
 def outcomes(model: ConceptModel, atoms: pl.DataFrame, release: Release) -> pl.DataFrame:

@@ -16,13 +16,16 @@ from atomsense.concepts.settings import SuggestSettings
 from atomsense.concepts.typed import as_typed
 from atomsense.learning.folds import REAL_PAIR, Fold
 from atomsense.learning.pools import POOL, Pools
+from atomsense.learning.splits import withheld
+from atomsense.learning.terms import tidy
 from atomsense.text.draws import draw
 
 CACHED_FROM = 100_000  # atoms; a smaller release has an encoder for each fold, whose index is of no later use
 # The number of examples of each kind, as a share of the held-out atoms that are shown as they are.
-NEW_SOURCE, BARE, TYPED, IN_EXCERPTS = 0.15, 0.5, 0.3, 0.35
-EXCERPT_SIZES = {10: 0.05, 100: 0.2, 3_000: 1.0}  # terms, and up to what share of those examples
+NEW_SOURCE, BARE, TYPED, IN_EXCERPTS = 0.25, 0.4, 0.25, 0.35
+EXCERPT_SIZES = {10: 0.04, 100: 0.15, 1_000: 0.35, 3_000: 1.0}  # terms, and up to what share of those examples
 FEWEST_REPEATED = 20
+RENAMED = ("new " + pl.col("source")).alias("source")
 BARE_TERMS = dict.fromkeys(("source", "source_concept"), pl.lit(None, pl.String))
 
 
@@ -36,6 +39,7 @@ class Examples:
     held_out: NDArray[np.bool_]  # a fifth of the concepts, for tuning
     # Sources without source concepts in which a name comes back for another concept. The ranker judges their names.
     homonymous: list[str]
+    respelt: float  # how often a typed name means a concept that has its wording, but not the very name
 
 
 def examples(folds: list[Fold], settings: SuggestSettings, seed: int) -> Examples:
@@ -51,16 +55,22 @@ def examples(folds: list[Fold], settings: SuggestSettings, seed: int) -> Example
     found = pl.concat(parts)
     repeated = Counter(found.filter("repeated", pl.col("source_concept").is_null(), "as_given")["source"])
     homonymous = sorted(source for source, count in repeated.items() if count >= FEWEST_REPEATED)
-    features, judged = found["features"].to_numpy().view(np.float16).copy(), found["source"].is_in(homonymous)
-    features[..., FEATURES.index("repeated")] *= judged.fill_null(False).to_numpy()[:, None]
+    features, judged = (
+        found["features"].to_numpy().view(np.float16).copy(),
+        found["source"].is_in(homonymous).fill_null(False),
+    )
+    features[..., FEATURES.index("repeated")] *= judged.to_numpy()[:, None]
     # Other known names are answered by rule, unless a source concept may say otherwise.
-    ruled = (found["known"] & found["source_concept"].is_null() & ~judged.fill_null(False)).to_numpy()
+    typed = found["source_concept"].is_null() & ~judged
+    respelt = found.filter(typed, "respelt", ~pl.col("known"))
+    certainty = (respelt.filter("respelt_right")["importance"].sum() + 1) / (respelt["importance"].sum() + 1)
+    ruled = (found["known"] & typed).to_numpy()
     kept = ~ruled if not ruled.all() else ruled
     same, closest, importance, as_given = (
         found[name].to_numpy()[kept] for name in ("same", "closest", "importance", "as_given")
     )
     held_out = (draw(found["concept"], seed, "tuning") < 0.2).to_numpy()[kept]
-    return Examples(features[kept], same, closest, importance, as_given, held_out, homonymous)
+    return Examples(features[kept], same, closest, importance, as_given, held_out, homonymous, float(certainty))
 
 
 def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tuple[pl.DataFrame, ConceptIndex]]:
@@ -76,26 +86,34 @@ def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tu
     if fold.number != REAL_PAIR:
         given = _balanced(given)
     yield given, index
-    renamed = _sample(given, NEW_SOURCE * len(given), rng, pl.coalesce(POOL, "aui"))
-    yield renamed.with_columns(source="new " + pl.col("source"), as_given=False), index
+    renamed = _sample(new, NEW_SOURCE * len(given), rng, pl.coalesce(POOL, "aui"), by_group=True)
+    yield renamed.with_columns(RENAMED), index
     bare = _balanced(_sample(new, BARE * len(given), rng, pl.col("aui"), by_group=True))
     # Some keep their source, as when a user leaves out the source concept.
     sourced = pl.col("source_concept").is_not_null() & pl.Series(rng.random(len(bare)) < 0.25)
     yield bare.with_columns(**BARE_TERMS | {"source": pl.when(sourced).then("source")}), index
     if fold.number == REAL_PAIR:
         return
-    is_visible = ~atoms["aui"].is_in(fold.hidden.implode())
-    yield _typed(_known(atoms.filter(is_visible), TYPED * len(given), rng), rng), index
+    # These examples need not be new to the encoder, since users' terms are often not.
+    is_withheld = withheld(atoms["concept"])
+    absent, atoms = atoms["aui"].filter(is_withheld), atoms.filter(~is_withheld)
+    restated = _restated(atoms, NEW_SOURCE * len(given), rng)
+    if len(restated):
+        others = whole.without(pl.concat([absent, restated["aui"]]))
+        yield pl.concat([restated.with_columns(RENAMED), restated.with_columns(importance=0.25)]), others
+    yield _typed(_known(atoms, TYPED * len(given), rng), rng), whole.without(absent)
     unknown = _sample(bare, TYPED / 2 * len(given), rng, pl.col("aui"))
     yield _typed(unknown.with_columns(synonym="name", importance=pl.col("importance") / 2), rng), index
-    excerpts = Excerpts(atoms.filter(is_visible | atoms["aui"].is_in(new["aui"].implode())))
+    excerpts = Excerpts(atoms)
     terms = new.unique("concept", keep="first", maintain_order=True)
     terms = _sample(terms, IN_EXCERPTS * len(given), rng, pl.col("aui"), by_group=True)
     terms, start = terms[rng.permutation(len(terms))], 0
     for size, share in EXCERPT_SIZES.items():
         while start < share * len(terms):
-            some, vocabulary = excerpts.draw(terms.slice(start, size), rng, rng.random(), rng.uniform(0.1, 0.6))
-            if rng.random() < 0.5:  # as in an ontology without semantic types
+            is_small = size < max(EXCERPT_SIZES)
+            shares = (rng.random(), rng.uniform(0.1, 0.6)) if is_small else ()
+            some, vocabulary = excerpts.draw(terms.slice(start, size), rng, *shares)
+            if is_small and rng.random() < 0.7:  # as in an ontology without semantic types
                 vocabulary = vocabulary.with_columns(group=pl.lit(None, pl.String))
             yield some.with_columns(importance=1.0, as_given=False), ConceptIndex.build(vocabulary, fold.names)
             start += size
@@ -116,13 +134,22 @@ def _balanced(terms: pl.DataFrame) -> pl.DataFrame:
     return terms.with_columns(importance=pl.len() / 2 / pl.len().over(pl.col("earlier").list.len() == 0))
 
 
+def _restated(atoms: pl.DataFrame, wanted: float, rng: np.random.Generator) -> pl.DataFrame:
+    """All that one source calls a concept which another has too. That is how most of a new source arrives."""
+    shared = atoms.filter(pl.col("source").ne(pl.first("source")).any().over("concept")).sort("aui")
+    lots = draw(shared["concept"] + shared["source"], int(rng.integers(2**31)), "restated")
+    one_source = shared.with_columns(lot=lots).filter(pl.col("lot") == pl.min("lot").over("concept"))
+    terms = _sample(tidy(one_source).drop_nulls("name"), wanted, rng, pl.col("concept"))
+    return terms.with_columns(earlier=pl.concat_list("concept"), importance=1.0, as_given=False)
+
+
 def _known(atoms: pl.DataFrame, wanted: float, rng: np.random.Generator) -> pl.DataFrame:
     """Some atoms that the index has, each with a `synonym`."""
     some = atoms[np.sort(rng.permutation(len(atoms))[: int(20 * wanted)])].sort("aui")
     terms = _sample(some.filter(pl.col("name").str.len_chars().is_between(4, 60)), wanted, rng, pl.col("aui"), True)
     synonyms = atoms.join(terms, on="concept", how="semi").sort("aui").unique("concept", keep="last")
     terms = terms.join(synonyms.select("concept", synonym="name"), on="concept", maintain_order="left")
-    return terms.with_columns(earlier=pl.concat_list("concept"), importance=0.5, as_given=False)
+    return terms.with_columns(earlier=pl.concat_list("concept"), importance=1.5, as_given=False)
 
 
 def _typed(terms: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
@@ -149,7 +176,9 @@ def _answered(terms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
             features=pl.Series(with_unlisted(candidates.features.astype(np.float16)).view(np.uint16)),
             same=pl.Series(same & (same.cumsum(1) == 1)),
             closest=pl.Series(closest & (closest.cumsum(1) == 1)),
-            known=pl.Series(candidates.known.any(1)),
+            known=pl.Series((candidates.known >= 1).any(1)),
+            respelt=pl.Series(candidates.known.any(1)),
+            respelt_right=pl.Series((candidates.known * same[:, :-1]).any(1)),
             repeated=pl.Series(candidates["repeated"].any(1)),
         )
 

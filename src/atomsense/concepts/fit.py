@@ -23,7 +23,8 @@ def fit(folds: list[Fold], settings: SuggestSettings, seed: int, out: Path) -> N
 
 def save(found: Examples, settings: SuggestSettings, seed: int, out: Path) -> None:
     """Fit on examples that are at hand. One ranker finds a term's concept, and one the closest for `always_match`."""
-    with stored(out, KIND, homonymous=found.homonymous, threshold=_nearest_threshold(found)) as (folder, _):
+    facts = {"homonymous": found.homonymous, "respelt": found.respelt, "threshold": _nearest_threshold(found)}
+    with stored(out, KIND, **facts) as (folder, _):
         for name, right in (("same", found.same), ("closest", found.closest)):
             _ranker(found, right, slice(None), settings, seed).save(folder / f"{name}.safetensors")
 

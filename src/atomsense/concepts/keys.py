@@ -14,7 +14,8 @@ from atomsense.text.hashing import SPACE, Hashes, Places, Texts, as_bytes, hashe
 from atomsense.text.normalising import STOP_WORDS, clean
 
 NO_KEY = 0
-SLIPS_FROM, SLIPS_UP_TO = 5, 60  # letters; a shorter name is one slip from many, and a longer one is found anyway
+# In letters. A shorter name is one slip from many others, and a longer one is found by its vector anyway.
+SWAPS_FROM, SLIPS_FROM, SLIPS_UP_TO = 4, 6, 60
 MOST_WORDS = 10  # of a name whose runs are looked up
 BASE = np.uint64(0x9E3779B97F4A7C15)
 FIRST_LETTER, LAST_LETTER = ord("a"), ord("z")
@@ -164,21 +165,21 @@ def _slips(keys: Hashes, starts: NDArray[np.int32], data: NDArray[np.uint8], edg
     tails, tried = np.zeros(SLIPS_UP_TO + 3, np.uint64), np.empty((SLIPS_UP_TO + 1) * 54, np.uint64)
     for row in range(len(edges) - 1):
         text = data[edges[row] : edges[row + 1]]
-        if not SLIPS_FROM <= len(text) <= SLIPS_UP_TO:
+        if not SWAPS_FROM <= len(text) <= SLIPS_UP_TO:
             continue
         tails[len(text) :] = 0  # the key of the text from each place on
         for place in range(len(text) - 1, -1, -1):
             tails[place] = (tails[place + 1] + np.uint64(text[place])) * BASE
-        head, power, count = np.uint64(0), np.uint64(1), 0
+        head, power, count, is_long = np.uint64(0), np.uint64(1), 0, len(text) >= SLIPS_FROM
         for place in range(len(text) + 1):
             own = np.uint64(text[place] if place < len(text) else 0)
             is_letter = FIRST_LETTER <= own <= LAST_LETTER  # another digit makes another concept
-            for letter in range(FIRST_LETTER, LAST_LETTER + 1):
+            for letter in range(FIRST_LETTER, (LAST_LETTER + 1) * is_long):
                 tried[count] = head + power * BASE * (np.uint64(letter) + tails[place])
                 tried[count + 1] = head + power * BASE * (np.uint64(letter) + tails[place + 1])
                 count += 1 + is_letter
             if is_letter:
-                tried[count], count = head + power * tails[place + 1], count + 1
+                tried[count], count = head + power * tails[place + 1], count + is_long
                 if place + 1 < len(text) and FIRST_LETTER <= text[place + 1] <= LAST_LETTER:
                     swapped = BASE * (np.uint64(text[place + 1]) + BASE * (own + tails[place + 2]))
                     tried[count], count = head + power * swapped, count + 1

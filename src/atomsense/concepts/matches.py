@@ -23,6 +23,8 @@ OF_THE_NAME = ("whole_words", "whole_cosine", "whole_covered", "preferred_name",
 MATCH = (*OF_PHRASES, *OF_THE_NAME)
 # Among the concepts that have a typed name, how much more likely each of these makes one.
 DECIDED, ASKED_SOURCE, SAME_CASE, PREFERRED = 1e12, 1e4, 100.0, 30.0
+# A name with the same wording, such as "factor 8" for "Factor VIII", has odds below 1. A short one may be an acronym.
+RESPELT, RESPELT_FROM = 1e-15, 6
 OTHER, FOLDED, SAME_SHAPE, EXACT = range(4)  # how two spellings agree; "Cat" and "cat" have one shape, but not "CAT"
 _INITIAL = re.compile(r"\b\w")
 
@@ -74,7 +76,7 @@ class Matches:
         pairs = zip(self.phrases[slips], names.gather(self.atoms[slips]).to_list(), strict=True)
         self["swapped"][slips] = [sorted(spelt[phrase]) == sorted(letters(name)) for phrase, name in pairs]
 
-        rows = np.flatnonzero(self["letters"] * (self.phrases < len(terms)))
+        rows = np.flatnonzero(self["whole_words"])
         owners, atoms = self.phrases[rows], self.atoms[rows]
         ours, theirs = [clean(texts[owner]) for owner in owners], map(clean, names.gather(atoms).to_list())
         levels = np.array(list(map(_sameness, ours, theirs)), int)
@@ -83,8 +85,11 @@ class Matches:
         users = owners * len(index.sharing) + sources
         levels[~exact & np.isin(users, users[exact]) & (levels > FOLDED)] = FOLDED
         odds = SAME_CASE ** (levels > FOLDED) * PREFERRED ** index.array("preferred")[atoms].astype(float)
-        odds *= ASKED_SOURCE ** np.isin(sources, index.sources) * DECIDED ** index.array("decided")[atoms].astype(float)
-        self["known"][rows] = odds * (levels >= FOLDED)
+        odds *= ASKED_SOURCE ** np.isin(sources, index.sources)
+        decided = index.array("decided")[atoms] > 0
+        is_long = np.array([len(spelt[owner]) >= RESPELT_FROM for owner in owners], bool)
+        respelt = RESPELT * np.where(decided, ASKED_SOURCE, 1) * (self["ratio"][rows] == 1) * is_long
+        self["known"][rows] = odds * np.where(levels >= FOLDED, np.where(decided, DECIDED, 1), respelt)
         self["repeated"][rows] = exact & (sources == index.source_numbers(terms["source"].to_list())[owners])
 
 

@@ -54,7 +54,8 @@ class ConceptModel:
         )  # a concept with more names is meant more often
         typed = terms["source_concept"].is_null().to_numpy() & ~homonymous
         ruled = (known.any(1) & typed) | (candidates.known >= DECIDED / 2).any(1)
-        probabilities = np.pad(known / known.sum(1, keepdims=True).clip(1), ((0, 0), (0, 1))) * self._same.ceiling
+        certainty = np.where((candidates.known >= 1).any(1), 1, self.manifest["respelt"]) * self._same.ceiling
+        probabilities = np.pad(known * (certainty / known.sum(1).clip(1e-30))[:, None], ((0, 0), (0, 1)))
         ranker = self._closest if always_match else self._same
         probabilities[~ruled] = ranker.probabilities(with_unlisted(candidates.features[~ruled]))
         return np.asarray(probabilities)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class SuggestSettings:
     examples: int = 12_000  # held-out atoms to learn from, at most; each is shown in several ways
     hidden: int = 48
-    passes: float = 4
+    passes: float = 5
     learning_rate: float = 0.01
     weight_decay: float = 0.1
 

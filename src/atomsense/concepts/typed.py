@@ -8,7 +8,7 @@ import numpy as np
 SAME = (
     *("{name} / {synonym}", "{name}/{synonym}", "{name} ({synonym})", "{name} or {synonym}", "{name} / {stranger}"),
     *("{name}, unspecified", "Unspecified {name}", "{name}, not elsewhere classified", "{name}s"),
-    *("{stranger}: {name}", "{name} ({word})", "{code} {name}"),
+    *("{stranger}: {name}", "{name} ({word})", "{code} {name}", "{inverted}", "{inverted}", "{name} NOS"),
 )
 NARROWER = (
     *("Other {name}", "{name} without {stranger}", "{name} and {stranger}", "{name} of {word}", "{word} {name}"),
@@ -28,5 +28,6 @@ def as_typed(name: str, synonym: str, stranger: str, rng: np.random.Generator) -
         return name[:at] + slips[rng.integers(len(slips))] + name[at + 2 :], True
     code = f"{ascii_lowercase[rng.integers(26)]}{rng.integers(10, 100)}"
     frame = (*SAME, *NARROWER)[rng.integers(len(SAME) + len(NARROWER))]
-    typed = frame.format(name=name, synonym=synonym, stranger=stranger, word=stranger.partition(" ")[0], code=code)
+    word, inverted = stranger.partition(" ")[0], ", ".join(name.rsplit(" ", 1)[::-1])
+    typed = frame.format(name=name, synonym=synonym, stranger=stranger, word=word, code=code, inverted=inverted)
     return typed, frame in SAME

@@ -22,9 +22,9 @@ _COUNTED = re.compile(r"\b(type|factor|class|grade|stage|nerve|complex|collagen|
 _UNSPECIFIED = re.compile(r"(?<=\w) (?:nos|nec|not elsewhere classified|not otherwise specified|unspecified)$")
 _ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
 _PIECE = re.compile(r"\d+|\D+")
-_PLUS = re.compile(r"(?<=\w)\+(?!\w)")
+_PLUS = re.compile(r"(?<=\w)\+(?!\w)|\(\+\)")
 # Where a name is more than its runs of letters and digits.
-_SPECIAL_NAME = r"[^ -~]|'s|\+|\((?:r|tm)\)(?:$|[ .])|[0-9](?:st|nd|rd|th)"
+_SPECIAL_NAME = r"[^ -~]|'s|\+|\(-\)|\((?:r|tm)\)(?:$|[ .])|[0-9](?:st|nd|rd|th)"
 _SPECIAL_WORDING = rf"{_COUNTED.pattern}|(?:nos|nec|ified)$"
 IN_BULK_FROM, NAMES_AT_ONCE = 2_000, 200_000
 
@@ -36,8 +36,8 @@ def wording(name: str) -> str:
     ('coagulation factor 8', 'il 6 positive tumor')
     """
     text = POSSESSIVE.sub("", clean(name).casefold())
-    if "+" in text:
-        text = _PLUS.sub(" positive ", text)
+    if "+" in text or "(-)" in text:
+        text = _PLUS.sub(" positive ", text).replace("(-)", " negative ")
     text = " ".join(map(_spelt, WORD.findall(text)))
     if " v" in text or " x" in text:
         text = _COUNTED.sub(lambda found: f"{found[1]} {ROMAN.index(found[2]) + 1}", text)
