@@ -18,7 +18,8 @@ from atomsense.text.wording import wording
 KIND = "name encoder"
 SHORTEST, LONGEST = 3, 5  # bytes of an n-gram, counting the spaces around its word
 MOST_BYTES, NAMES_AT_ONCE = 200, 4096
-WORD_WEIGHT, PAIR_WEIGHT = 0.6, 0.3  # beside a word's n-grams, which together have about 1
+WORD_WEIGHT, PAIR_WEIGHT = 0.6, 0.7  # beside a word's n-grams, which together have about 1
+PAIRS_PART = 3  # the last third of the table is for pairs of words
 
 Vectors = NDArray[np.float32]
 # Where each name's features start, and each feature's row of the table and weight.
@@ -74,7 +75,8 @@ def bags(texts: Texts, rows: int) -> Bags:
 def _bags(data: NDArray[np.uint8], edges: Places, size: int) -> Bags:
     most = min(len(data), MOST_BYTES * len(edges)) * (LONGEST - SHORTEST + 2)
     starts, rows, weights = np.zeros(len(edges), np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
-    count, buckets, text = 0, np.uint64(size), np.full(MOST_BYTES + 2, SPACE, np.uint8)
+    pairs = np.uint64(size // PAIRS_PART)
+    count, buckets, text = 0, np.uint64(size) - pairs, np.full(MOST_BYTES + 2, SPACE, np.uint8)
     for name in range(len(edges) - 1):
         end = min(edges[name + 1] - edges[name], MOST_BYTES) + 1
         text[1:end], text[end] = data[edges[name] : edges[name] + end - 1], SPACE
@@ -91,7 +93,7 @@ def _bags(data: NDArray[np.uint8], edges: Places, size: int) -> Bags:
             rows[count], weights[count] = _bucket(text, first + 1, last, buckets), WORD_WEIGHT
             count += 1
             if before >= 0:
-                rows[count], weights[count] = _bucket(text, before + 1, last, buckets), PAIR_WEIGHT
+                rows[count], weights[count] = buckets + _bucket(text, before + 1, last, pairs), PAIR_WEIGHT
                 count += 1
             before, first = first, last
         starts[name + 1] = count

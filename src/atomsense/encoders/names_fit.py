@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.encoders.names import NAMES_AT_ONCE, NameEncoder, Vectors, bags, unit_sums
+from atomsense.encoders.names import NAMES_AT_ONCE, PAIRS_PART, NameEncoder, Vectors, bags, unit_sums
 from atomsense.encoders.names_settings import NameSettings
 from atomsense.runtime.compiling import compiled
 from atomsense.runtime.progress import progress
@@ -66,9 +66,10 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
     names = names.filter(pl.len().over("concept") > 1).sort("concept", "name")
     numbered = pl.col("concept").rle_id(), pl.col("group").rank("dense")
     names = names.with_columns(wordings(names["name"]), *numbered, proper=pl.col("group").is_in(PROPER_NAMES))
-    # Inversions, such as "Pain, Chest", teach little.
+    # Inversions, such as "Pain, Chest", teach little. But a wording that many atoms use is one that users will.
     words = pl.col("wording").str.split(" ").list.sort().list.join(" ")
-    names = names.filter(pl.struct("concept", words).is_first_distinct()).filter(pl.len().over("concept") > 1)
+    names = names.with_columns(key=words).with_columns(uses=pl.len().over("concept", "key"))
+    names = names.filter(pl.struct("concept", "key").is_first_distinct()).filter(pl.len().over("concept") > 1)
     if names.is_empty():
         return names.select("concept", "group", one="wording", other="wording")
     places = names.select(
@@ -77,7 +78,7 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
         weight=(pl.len().over("group").cast(pl.Float64) * pl.len().over("concept")) ** -0.5,
     )
     first, size, weight = (column.to_numpy() for column in places)
-    weight = weight * np.where(names["proper"], THEIR_WEIGHT, 1)
+    weight = weight * names["uses"].to_numpy() * np.where(names["proper"], THEIR_WEIGHT, 1)
     one = rng.choice(len(names), wanted, p=weight / weight.sum())
     other = first[one] + (one - first[one] + rng.integers(1, size[one])) % size[one]
     texts = names["wording"]
@@ -115,6 +116,7 @@ def _initial(names: pl.Series, rows: int, width: int, rng: np.random.Generator) 
     for start in range(0, len(some), 8 * NAMES_AT_ONCE):
         counts += np.bincount(bags(some.slice(start, 8 * NAMES_AT_ONCE), rows)[1], minlength=rows)
     rarity = np.log(2 + len(some) / counts)
+    rarity[rows - rows // PAIRS_PART :] = 0  # a pair of words says nothing until it has been learnt
     table = rng.random((rows, width), np.float32)
     table -= 0.5
     table *= (rarity / rarity.max() * (12 / width) ** 0.5).astype(np.float32)[:, None]
