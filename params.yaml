@@ -36,7 +36,7 @@ groups:
 # The default model: the name encoder, the fused model of groups and types, and the ranker of `suggest`.
 names:
   width: 128
-  pairs: 1100000
+  pairs: 1000000
   learning_rate: 0.3
   temperature: 0.15
 

@@ -38,9 +38,9 @@ class ConceptModel:
         self._indexes = dict(list(self._indexes.items())[1 - KEPT_OPEN :]) | {key: index}
         return partial(in_pieces, partial(self._suggest, index, always_match))
 
-    def suggester_of(self, vocabulary: pl.DataFrame) -> Suggester:
+    def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Suggester:
         """The same for atoms that are at hand."""
-        return partial(in_pieces, partial(self._suggest, ConceptIndex.build(vocabulary, self.encoder), False))
+        return partial(in_pieces, partial(self._suggest, ConceptIndex.build(vocabulary, self.encoder), always_match))
 
     def probabilities(self, terms: pl.DataFrame, candidates: Candidates, always_match: bool) -> NDArray[np.float64]:
         """Of each candidate, and lastly of a concept that is not among them. What is left is that of a new concept.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class NameSettings:
     width: int = 128
     most_rows: int = 2**19  # of the table, for up to two million atoms; it takes `width` bytes a row
-    pairs: int = 1_100_000  # of synonyms to train on, for up to two million atoms
+    pairs: int = 1_000_000  # of synonyms to train on, for up to two million atoms
     learning_rate: float = 0.3
     temperature: float = 0.15
 

@@ -22,6 +22,10 @@ from atomsense.release.tables import Release
 from atomsense.runtime.storage import link_or_copy, read_manifest, stored
 
 KIND = "concept scorer"
+NEVER_TRAINED = (
+    "This model is of format 2, and was never trained to keep to some sources, to always match, "
+    "or to follow a curator's decisions. Train it again."
+)
 MOST, LONGEST = 16, 200  # candidates, and characters compared
 LIKENESS = {
     "ratio": distance.Indel.normalized_similarity,
@@ -55,16 +59,15 @@ class _Scorer(ConceptModel):
 
     def suggester(self, release: Release, sources: Sequence[str] = (), always_match: bool = False) -> Suggester:
         if sources or always_match or release.atoms().select(pl.col("decided").any()).collect().item():
-            raise InputError(
-                "This model is of format 2, and was never trained to keep to some sources, to always match, "
-                "or to follow a curator's decisions. Train it again."
-            )
+            raise InputError(NEVER_TRAINED)
         if release.digest not in self._last:
             atoms = release.atoms().select(COLUMNS).collect()
             self._last = {release.digest: Catalogue.build(atoms, self._transformer, release.digest)}
         return partial(self._suggest, self._last[release.digest])
 
-    def suggester_of(self, vocabulary: pl.DataFrame) -> Suggester:
+    def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Suggester:
+        if always_match:
+            raise InputError(NEVER_TRAINED)
         return partial(self._suggest, Catalogue.build(vocabulary, self._transformer))
 
     def _suggest(self, catalogue: Catalogue, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
