@@ -88,7 +88,7 @@ def learn_senses(
         facts["weights"] = _weights(Signals(knowledge, questions, settings.pagerank), right)
         facts["mentions"], facts["calibration_questions"] = len(labels), len(questions)
 
-        known = Acronyms(acronyms.acronym_table(reading.defined, reading.names))
+        known = Acronyms(acronyms.seldom_defined(acronyms.acronym_table(reading.defined, reading.names), seed))
         defined = _definitions(finder, trust, calibrating)
         hidden = [acronyms.without_definitions(*pair) for pair in defined.values()]
         reader = Finder(index.tagger, index.variants, encode, vocabulary, known.senses)

@@ -20,8 +20,10 @@ from atomsense.senses.signals import Signals
 from atomsense.senses.tagger.abbreviations import Definition, initials
 from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Term, long_forms
 from atomsense.senses.tagger.tokens import LONGEST_ACRONYM, case_mark, singular
+from atomsense.text.draws import draw
 
 MOST_DEFINED, MOST_BY_INITIALS, MIN_TEXTS = 6, 3, 4
+SELDOM_DEFINED = 0.3
 FEATURES = 18
 UNKNOWN = -1  # the sense of a long form that names no concept
 SCHEMA = {"short": pl.String, "sense": pl.Int64, "defined": pl.Float64, "spelt_out": pl.Float64}
@@ -72,6 +74,17 @@ def acronym_table(defined: Iterable[Defined], names: Counter[Term]) -> pl.DataFr
         is_among_first("defined", MOST_DEFINED, 1) | is_among_first("spelt_out", MOST_BY_INITIALS, MIN_TEXTS),
         pl.col("short").str.len_chars().is_between(2, LONGEST_ACRONYM),
     )
+
+
+def seldom_defined(table: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """The table as if the usual senses of some acronyms had hardly been defined, for the ranker to learn from.
+
+    That is how the commonest acronyms look: authors take them as known, and benchmarks withhold their definitions.
+    """
+    chosen = (draw(table["short"], seed, "seldom defined") < SELDOM_DEFINED) & (table["sense"] != UNKNOWN)
+    defined = pl.col("defined")
+    thinned = table.with_columns(defined=pl.when(chosen, defined > 1).then(defined // 10).otherwise(defined))
+    return thinned.filter((defined > 0) | (pl.col("spelt_out") >= MIN_TEXTS))
 
 
 def without_definitions(text: str, defined: Sequence[Defined]) -> tuple[str, dict[tuple[int, int], list[int]]]:
