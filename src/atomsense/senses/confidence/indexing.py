@@ -28,7 +28,7 @@ class Indexing:
         mesh = index.codes.filter(source=index.sources.index(MESH) if MESH in index.sources else -2)
         self._senses, self._in_mesh = dict(mesh.select("code", "sense").iter_rows()), set(mesh["sense"])
         self._above = cache(lambda sense: {sense}.union(*index.graph.generations(sense, GENERATIONS)))
-        self._papers, self._groups = 0, index.concepts["group"]
+        self._papers = 0
         self._headings, self._broader = Counter[int](), Counter[int]()
         self._counts: dict[tuple[str, Kind, int], list[int]] = {}
         self.pairs: list[tuple[Term, Sense]] = []
@@ -63,7 +63,7 @@ class Indexing:
         counts = pl.DataFrame(
             list(self._counts.values()), dict.fromkeys(["papers", "related", "same"], int), orient="row"
         )
-        disorders = [term.kind == Kind.NAME and self._groups[sense.concept] == "DISO" for term, sense in self.pairs]
+        disorders = [sense.disorder for _, sense in self.pairs]
         share = -np.expm1(-np.array(chance) / max(self._papers, 1))
         return counts.with_columns(chance=share, disorder=pl.Series(disorders, dtype=pl.Boolean))
 

@@ -29,6 +29,7 @@ PRIOR_WEIGHTS = dict.fromkeys(BEHAVIOURS, 0.0) | {
     "any": 4.0,
     "one_word": -1.2,
     "short": -0.5,
+    "disorder": 1.0,
     "main_name": 0.2,
     "sources": 1.5,
     "senses": -0.4,
@@ -48,6 +49,9 @@ Pairs = Sequence[tuple[Term, Sense]]
 def features(pairs: Pairs, vocabulary: Vocabulary) -> Floats:
     """A column for each of the PRIOR_WEIGHTS."""
     behaviour = vocabulary.behaviour(vocabulary.ids([term.key for term, _ in pairs]))  # of phrases of one word
+    # A symptom is often named just once, in a list, and is a name for all that.
+    disorders, repeated = np.array([sense.disorder for _, sense in pairs], bool), BEHAVIOURS.index("repeated")
+    behaviour[disorders, repeated] = behaviour[disorders, repeated].clip(0)
     # An adjective, such as "severe", hardly ever ends a noun phrase. Alone it qualifies a mention, and is none.
     ends_phrases = behaviour[:, [BEHAVIOURS.index("before_pause"), BEHAVIOURS.index("before_verb")]].mean(1)
     qualifier = (-0.8 - ends_phrases).clip(0, 1) * [sense.main and not sense.standing for _, sense in pairs]
@@ -56,6 +60,7 @@ def features(pairs: Pairs, vocabulary: Vocabulary) -> Floats:
             1,
             " " not in term.key,
             len(term.key) <= 4,
+            sense.disorder,
             sense.main,
             log(min(max(sense.sources, 1), 4)),
             log(min(len(term.senses), 4)),
@@ -121,7 +126,7 @@ class Trust:
             scores[rows >= 0] += self._evidence[rows[rows >= 0]]
             exact[rows >= 0] = self._exact[rows[rows >= 0]]
             for (term, sense), trust, share in zip(pairs, logistic(scores).tolist(), exact.tolist(), strict=True):
-                term.trust.append(trust * sense.similarity)
+                term.trust.append(trust if term.kind == Kind.MISSPELT else trust * sense.similarity)
                 term.exactness.append(share)
 
 

@@ -32,6 +32,7 @@ class Sense(NamedTuple):
     main: bool = False  # whether it is the concept's preferred name
     standing: int = 0  # in the preferred source
     similarity: float = 1
+    disorder: bool = False  # by one of its very names
 
 
 @dataclass(eq=False, slots=True)

@@ -119,6 +119,7 @@ class Tagger:
         senses = self.senses(entries, phrase)
         if not any(self.selection.wanted[sense.concept] for sense in senses):
             return None
+        senses = [sense._replace(disorder=self.selection.group(sense.concept) == "DISO") for sense in senses]
         is_acronym = entries[0].case.isalpha()
         return Term(phrase_key(phrase), Kind.ACRONYM if is_acronym else Kind.NAME, senses)
 
