@@ -46,7 +46,7 @@ def chosen(
     always_match: bool,
     ceiling: float,
 ) -> pl.DataFrame:
-    """`listed` has the candidates of `terms`, term after term and the best first. `best` and `new` are probabilities."""
+    """`listed` has the candidates of `terms`, in their order and the best first. `best` and `new` are probabilities."""
     counts = np.bincount(terms, minlength=len(best))
     ends = pl.Series(np.r_[0, counts.cumsum()]).to_arrow()
     lists = pl.Series(pa.LargeListArray.from_arrays(ends, listed.to_struct().to_arrow()))

@@ -99,7 +99,7 @@ class Candidates:
 
 
 def with_unlisted(features: NDArray[Any]) -> NDArray[Any]:
-    """Add a last candidate for all the concepts that were not found, so that "none of these" does not pass for "new"."""
+    """Add a last candidate for the concepts that were not found, so that "none of these" does not pass for "new"."""
     unlisted = np.zeros_like(features[:, :1])
     unlisted[..., -len(OF_TERMS) :] = np.nan_to_num(features[:, :1, -len(OF_TERMS) :])
     unlisted[..., FEATURES.index("size")] = -1

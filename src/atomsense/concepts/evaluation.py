@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from atomsense.concepts.answers import LISTED
 from atomsense.concepts.candidates import Candidates, in_pieces
-from atomsense.concepts.excerpts import Excerpts
+from atomsense.concepts.excerpts import LARGE, Excerpts
 from atomsense.concepts.index import COLUMNS, ConceptIndex
 from atomsense.concepts.model import ConceptModel
 from atomsense.learning.metrics import calibration_error
@@ -19,7 +19,6 @@ from atomsense.release.tables import Release
 from atomsense.text.draws import draw
 
 METHODS = SUGGEST, EDITORS, NEAREST = "suggest", "synonymy and normalised match", "nearest neighbour"
-WITHHELD_CASES = 4_000
 
 
 def outcomes(model: ConceptModel, atoms: pl.DataFrame, release: Release) -> pl.DataFrame:
@@ -33,7 +32,7 @@ def withheld_cases(release: Release) -> tuple[pl.DataFrame, pl.DataFrame]:
     atoms = release.atoms().select(COLUMNS).drop_nulls("name").collect()
     terms = atoms.filter(withheld(atoms["concept"]))
     terms = terms.sort(draw(terms["aui"], 0, "cases")).unique("concept", keep="first", maintain_order=True)
-    terms = terms.sort(draw(terms["concept"], 0, "cases") * pl.len().over("group") ** 0.6).head(WITHHELD_CASES)
+    terms = terms.sort(draw(terms["concept"], 0, "cases") * pl.len().over("group") ** 0.6).head(LARGE)
     return Excerpts(atoms).draw(terms, np.random.default_rng(0))
 
 

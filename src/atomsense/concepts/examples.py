@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces, with_unlisted
-from atomsense.concepts.excerpts import Excerpts
+from atomsense.concepts.excerpts import LARGE, Excerpts
 from atomsense.concepts.index import COLUMNS, ConceptIndex
 from atomsense.concepts.settings import SuggestSettings
 from atomsense.concepts.typed import as_typed
@@ -22,8 +22,9 @@ from atomsense.text.draws import draw
 
 CACHED_FROM = 100_000  # atoms; a smaller release has an encoder for each fold, whose index is of no later use
 # The number of examples of each kind, as a share of the held-out atoms that are shown as they are.
-NEW_SOURCE, BARE, TYPED, IN_EXCERPTS = 0.25, 0.4, 0.25, 0.35
-EXCERPT_SIZES = {10: 0.04, 100: 0.15, 1_000: 0.35, 3_000: 1.0}  # terms, and up to what share of those examples
+NEW_SOURCE, BARE, TYPED, IN_LARGE = 0.25, 0.4, 0.25, 0.4
+SMALL_EXCERPTS = {10: 0.015, 100: 0.04, 500: 0.06}  # terms in each, and the share of all together
+LARGE_EXCERPTS = 2
 FEWEST_REPEATED = 20
 RENAMED = ("new " + pl.col("source")).alias("source")
 BARE_TERMS = dict.fromkeys(("source", "source_concept"), pl.lit(None, pl.String))
@@ -63,7 +64,8 @@ def examples(folds: list[Fold], settings: SuggestSettings, seed: int) -> Example
     # Other known names are answered by rule, unless a source concept may say otherwise.
     typed = found["source_concept"].is_null() & ~judged
     respelt = found.filter(typed, "respelt", ~pl.col("known"))
-    certainty = (respelt.filter("respelt_right")["importance"].sum() + 1) / (respelt["importance"].sum() + 1)
+    right, weights = respelt["respelt_right"].to_numpy(), respelt["importance"].to_numpy()
+    certainty = (weights[right].sum() + 1) / (weights.sum() + 1)
     ruled = (found["known"] & typed).to_numpy()
     kept = ~ruled if not ruled.all() else ruled
     same, closest, importance, as_given = (
@@ -104,19 +106,23 @@ def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tu
     yield _typed(_known(atoms, TYPED * len(given), rng), rng), whole.without(absent)
     unknown = _sample(bare, TYPED / 2 * len(given), rng, pl.col("aui"))
     yield _typed(unknown.with_columns(synonym="name", importance=pl.col("importance") / 2), rng), index
-    excerpts = Excerpts(atoms)
-    terms = new.unique("concept", keep="first", maintain_order=True)
-    terms = _sample(terms, IN_EXCERPTS * len(given), rng, pl.col("aui"), by_group=True)
-    terms, start = terms[rng.permutation(len(terms))], 0
-    for size, share in EXCERPT_SIZES.items():
-        while start < share * len(terms):
-            is_small = size < max(EXCERPT_SIZES)
-            shares = (rng.random(), rng.uniform(0.1, 0.6)) if is_small else ()
-            some, vocabulary = excerpts.draw(terms.slice(start, size), rng, *shares)
-            if is_small and rng.random() < 0.7:  # as in an ontology without semantic types
-                vocabulary = vocabulary.with_columns(group=pl.lit(None, pl.String))
-            yield some.with_columns(importance=1.0, as_given=False), ConceptIndex.build(vocabulary, fold.names)
-            start += size
+    for terms, vocabulary in _in_excerpts(Excerpts(atoms), new, len(given), rng):
+        yield terms.with_columns(importance=1.0, as_given=False), ConceptIndex.build(vocabulary, fold.names)
+
+
+def _in_excerpts(
+    excerpts: Excerpts, new: pl.DataFrame, given: int, rng: np.random.Generator
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Small vocabularies of all sorts, and then large ones of concepts that the encoder has never seen."""
+    terms = new[rng.permutation(len(new))].unique("concept", keep="first", maintain_order=True)
+    for size, share in SMALL_EXCERPTS.items():
+        for some in _sample(terms, share * given, rng, pl.col("aui"), by_group=True).iter_slices(size):
+            drawn, vocabulary = excerpts.draw(some, rng, rng.random(), rng.uniform(0.1, 0.6))
+            untyped = rng.random() < 0.7  # as in an ontology without semantic types
+            yield drawn, vocabulary.with_columns(group=pl.lit(None, pl.String)) if untyped else vocabulary
+    unseen = terms.filter(pl.col("earlier").list.len() == 0)
+    for _ in range(LARGE_EXCERPTS):
+        yield excerpts.draw(_sample(unseen, min(LARGE, IN_LARGE * given), rng, pl.col("aui"), by_group=True), rng)
 
 
 def _sample(
@@ -170,16 +176,16 @@ def _answered(terms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
         closest = np.where(same.any(1, keepdims=True), same, np.where(broader.any(1, keepdims=True), broader, parents))
         exists = part["earlier"].list.len().to_numpy() > 0
         same, closest = np.column_stack([same, exists]), np.column_stack([closest, exists])
-        return part.select(
-            "concept", "source", "source_concept", "as_given", pl.col("importance").cast(pl.Float64)
-        ).with_columns(
-            features=pl.Series(with_unlisted(candidates.features.astype(np.float16)).view(np.uint16)),
-            same=pl.Series(same & (same.cumsum(1) == 1)),
-            closest=pl.Series(closest & (closest.cumsum(1) == 1)),
-            known=pl.Series((candidates.known >= 1).any(1)),
-            respelt=pl.Series(candidates.known.any(1)),
-            respelt_right=pl.Series((candidates.known * same[:, :-1]).any(1)),
-            repeated=pl.Series(candidates["repeated"].any(1)),
-        )
+        found = {
+            "features": with_unlisted(candidates.features.astype(np.float16)).view(np.uint16),
+            "same": same & (same.cumsum(1) == 1),
+            "closest": closest & (closest.cumsum(1) == 1),
+            "known": (candidates.known >= 1).any(1),
+            "respelt": candidates.known.any(1),
+            "respelt_right": (candidates.known * same[:, :-1]).any(1),
+            "repeated": candidates["repeated"].any(1),
+        }
+        kept = part.select("concept", "source", "source_concept", "as_given", pl.col("importance").cast(pl.Float64))
+        return kept.with_columns(pl.Series(name, np.asarray(values)) for name, values in found.items())
 
     return in_pieces(answer, terms, Pools.of(terms))

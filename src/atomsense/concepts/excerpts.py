@@ -5,6 +5,7 @@ import polars as pl
 
 from atomsense.concepts.keys import letters
 
+LARGE = 4_000  # terms
 BESIDE = np.array([-2, -1, 1, 2])
 
 

@@ -148,15 +148,15 @@ def _find(
     most: int,
     hidden: NDArray[np.bool_],
 ) -> tuple[Places, Places]:
-    rows, found = [0][:0], [0][:0]
+    rows, found = [0][:0], [np.int32(0)][:0]
     for row, key in enumerate(wanted):
         place, enough = _first(keys, starts, key), len(rows) + most
         while place < len(keys) and keys[place] == key and len(rows) < enough:
             if not (len(hidden) and hidden[atoms[place]]):
                 rows.append(row)
-                found.append(np.int64(atoms[place]))
+                found.append(atoms[place])
             place += 1
-    return np.array(rows), np.array(found)
+    return np.array(rows), np.array(found).astype(np.int64)
 
 
 @compiled
@@ -177,7 +177,7 @@ def _slips(keys: Hashes, starts: NDArray[np.int32], data: NDArray[np.uint8], edg
             for letter in range(FIRST_LETTER, (LAST_LETTER + 1) * is_long):
                 tried[count] = head + power * BASE * (np.uint64(letter) + tails[place])
                 tried[count + 1] = head + power * BASE * (np.uint64(letter) + tails[place + 1])
-                count += 1 + is_letter
+                count += 2 if is_letter else 1
             if is_letter:
                 tried[count], count = head + power * tails[place + 1], count + is_long
                 if place + 1 < len(text) and FIRST_LETTER <= text[place + 1] <= LAST_LETTER:

@@ -99,6 +99,6 @@ def _side(
                     cosine = np.float32(0)
                     for column in range(vectors.shape[1]):
                         cosine += vectors[word, column] * vectors[rival, column]
-                    closest = max(closest, cosine)
+                    closest = max(closest, float(cosine))
         total, near, weakest = total + weight, near + weight * closest, min(weakest, closest)
     out[0], out[1], out[2], out[3] = same / total, near / total, weakest, all_marks

@@ -72,7 +72,7 @@ class VectorIndex:
         return self._search(_quantised(vectors), count, hidden, cells)
 
     def _search(self, queries: Codes, count: int, hidden: NDArray[np.bool_] | None, cells: int) -> tuple[Floats, Rows]:
-        skipped = np.zeros(0, bool) if hidden is None else np.require(hidden, bool, "CW")
+        skipped = np.zeros(0, bool) if hidden is None else np.require(hidden, bool, ["C", "W"])
         parts = self.codes, self.scales, self.rows, self.starts, self.centres, self.centre_scales
         cosines, rows = _search(*parts, queries, count, min(cells, len(self.centres)), skipped)
         return np.where(rows < 0, 0, cosines * _scales(queries)[:, None]).clip(-1, 1), rows
@@ -144,8 +144,8 @@ def _search(
             score = _dot(centres, cell, query) * centre_scales[cell]
             if score > closeness[probes - 1]:
                 _insert(closeness, cells, score, cell)
-        for cell in cells:
-            for place in range(starts[cell], starts[cell + 1]):
+        for probed in cells:
+            for place in range(starts[probed], starts[probed + 1]):
                 score = _dot(codes, place, query) * scales[place]
                 if score > best[count - 1] and not (len(hidden) and hidden[rows[place]]):
                     _insert(best, best_rows, score, np.int64(rows[place]))
@@ -161,7 +161,7 @@ def _dot(codes: Codes, row: int, query: NDArray[np.int16]) -> np.float32:
 
 
 @compiled
-def _insert(scores: Floats, rows: Rows, score: float, row: int) -> None:
+def _insert(scores: Floats, rows: Rows, score: float, row: int | np.int64) -> None:
     """Into a list that is in falling order, whose last entry drops out."""
     place = len(scores) - 1
     while place and scores[place - 1] < score:

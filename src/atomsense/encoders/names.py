@@ -34,7 +34,7 @@ class NameEncoder:
     @classmethod
     def of(cls, table: NDArray[np.int8]) -> Self:
         table.setflags(write=False)  # like a mapped one, so that the loops are compiled once
-        return cls(table, hashlib.sha256(table).hexdigest()[:20])
+        return cls(table, hashlib.sha256(table.data).hexdigest()[:20])
 
     @classmethod
     def open(cls, folder: Path) -> Self:

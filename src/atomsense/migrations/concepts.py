@@ -63,14 +63,14 @@ class _Scorer(ConceptModel):
         if release.digest not in self._last:
             atoms = release.atoms().select(COLUMNS).collect()
             self._last = {release.digest: Catalogue.build(atoms, self._transformer, release.digest)}
-        return partial(self._suggest, self._last[release.digest])
+        return partial(self._answer, self._last[release.digest])
 
     def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Suggester:
         if always_match:
             raise InputError(NEVER_TRAINED)
-        return partial(self._suggest, Catalogue.build(vocabulary, self._transformer))
+        return partial(self._answer, Catalogue.build(vocabulary, self._transformer))
 
-    def _suggest(self, catalogue: Catalogue, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+    def _answer(self, catalogue: Catalogue, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
         table = _described(_candidates(terms, pools, catalogue), terms, catalogue)
         features = np.full((len(terms), MOST, len(FEATURES)), np.nan, np.float32)
         features[table["row"], table["place"]] = table.select(pl.col(FEATURES).cast(pl.Float32)).to_numpy()
