@@ -35,6 +35,9 @@ NAMES = {
     "D10": ("T047", "Congenital Cataract"),
     "D11": ("T047", "Cataract"),
     "D12": ("T184", "Chest Pain"),
+    "D26": ("T184", "Pain, Abdominal"),
+    "D27": ("T023", "Skin"),
+    "D28": ("T191", "Skin Tumor", "HPO:HP:8:skin tumor", "EFO:E1:skin"),
     "D13": ("T047", "Rheumatoid Arthritis"),
     "D14": ("T047", "Hypertension", "HTN"),
     "D15": ("T047", "Renal Hypertension"),
@@ -108,6 +111,8 @@ def found(senses, text, *columns, **options):
         ("renal failure and hypertension", [("renal failure", "CD16"), ("hypertension", "CD14")]),
         ("It was a pain in the chest.", [("pain in the chest", "CD12")]),
         ("Pain, chest clear", []),
+        ("Pain, abdominal fullness. Less pain. Abdominal.", []),
+        ("Pain, abdominal.", [("Pain, abdominal", "CD26")]),
         ("hypoplastic nails", [("hypoplastic nails", "CD17")]),
         ("kidney failure", [("kidney failure", "CD16")]),
         ("rheumatiod arthritis", [("rheumatiod arthritis", "CD13")]),
@@ -161,6 +166,10 @@ def test_nested_mentions_and_the_chosen_vocabularys_codes(senses):
     assert found(senses, text, "code") == [("D1",), ("HP:2",), ("D6",)]
     assert found(senses, text, "code", sources=["HPO"]) == [("HP:1",), ("HP:2",), ("HP:7",)]
     assert found(senses, text, "code", sources=["MSH", "HPO"]) == [("D1",), ("D1",), ("D6",)]
+
+
+def test_a_source_does_not_force_a_word_into_a_sense_that_it_lists(senses):
+    assert found(senses, "Her skin and a skin tumor", sources=["HPO"]) == [("skin tumor", "CD28")]
 
 
 def test_answers_do_not_depend_on_the_batch(senses):

@@ -15,7 +15,7 @@ from atomsense.learning.ranker import Features, Ranker
 from atomsense.runtime.storage import read_manifest
 from atomsense.senses.index import Index
 from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Sense, Term
-from atomsense.senses.tagger.tagger import is_wrapped
+from atomsense.senses.tagger.tagger import holds_together
 from atomsense.senses.tagger.tokens import case_mark, phrase_key, runs, runs_like
 
 KIND = "sense annotations"
@@ -35,7 +35,7 @@ def with_names(batch: Batch, found: Sequence[Mention], names: Mapping[Name, Sequ
     for text, start, end in runs(batch.tokens, runs_like(key for key, _ in names)):
         phrase = batch.texts[text][start:end]
         senses = names.get(name := _cached_name(phrase), ())
-        if senses and ("\n" not in phrase or is_wrapped(batch.texts[text], start, end)):
+        if senses and holds_together(batch.texts[text], start, end):
             for sense in (Sense(concept) for concept in senses if (text, start, end, concept) not in known):
                 added.append(Mention(text, start, end, Term(name[0], Kind.NAME, [sense]), sense=sense))
     return [*found, *added]

@@ -54,7 +54,9 @@ def features(pairs: Pairs, vocabulary: Vocabulary) -> Floats:
     behaviour[disorders, repeated] = behaviour[disorders, repeated].clip(0)
     # An adjective, such as "severe", hardly ever ends a noun phrase. Alone it qualifies a mention, and is none.
     ends_phrases = behaviour[:, [BEHAVIOURS.index("before_pause"), BEHAVIOURS.index("before_verb")]].mean(1)
-    qualifier = (-0.8 - ends_phrases).clip(0, 1) * [sense.main and not sense.standing for _, sense in pairs]
+    qualifier = (-0.8 - ends_phrases).clip(0, 1) * [
+        (sense.main or not sense.disorder) and not sense.standing for _, sense in pairs
+    ]
     rows = [
         (
             1,

@@ -10,7 +10,7 @@ from atomsense.senses.concepts import Indices
 from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.tagger.coordination import completions
 from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Sense, Term
-from atomsense.senses.tagger.tagger import TERMS_KEPT, Tagger, is_wrapped
+from atomsense.senses.tagger.tagger import TERMS_KEPT, Tagger, holds_together
 from atomsense.senses.tagger.tokens import LONGEST_ACRONYM, Span, case_mark, is_filler, phrase_key, singular
 from atomsense.senses.tagger.variants import Variants, stretches
 
@@ -90,7 +90,7 @@ class Finder:
         rows = tokens.spans(first, last), sums[new].tolist(), (slips[last + 1] > slips[first]).tolist()
         for (text, start, end), total, has_slip in zip(*rows, strict=True):
             phrase = batch.texts[text][start:end]
-            if "\n" not in phrase or is_wrapped(batch.texts[text], start, end):
+            if holds_together(batch.texts[text], start, end):
                 guesses[text, start, end] = phrase, Kind.MISSPELT if has_slip else Kind.VARIANT, (total,)
         return guesses
 

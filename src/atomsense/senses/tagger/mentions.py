@@ -120,11 +120,11 @@ def resolved(
 
 
 def _without_repeats(ordered: list[Mention]) -> Iterator[Mention]:
-    """Leave out a mention inside another of the same concepts, such as a name less a word that it can do without."""
+    """Leave out a variant inside a mention of the same concepts, such as a name less a word that it can do without."""
     reach: dict[tuple[int, ...], int] = {}
     for mention in ordered:
-        if mention.end > reach.get(concepts := tuple(mention.term.concepts), 0):
-            reach[concepts] = mention.end
+        if mention.end > reach.get(concepts := tuple(mention.term.concepts), 0) or mention.term.kind == Kind.NAME:
+            reach[concepts] = max(mention.end, reach.get(concepts, 0))
             yield mention
 
 

@@ -12,10 +12,20 @@ import numpy as np
 from atomsense.senses.concepts import Indices, Selection
 from atomsense.senses.tagger.lexicon import Entry, Lexicon
 from atomsense.senses.tagger.mentions import PASSAGE, Batch, Kind, Mention, Sense, Term, resolved
-from atomsense.senses.tagger.tokens import Tokens, case_mark, is_filler, phrase_key, tokenise, without_shouting
+from atomsense.senses.tagger.tokens import (
+    FUNCTION_WORDS,
+    Tokens,
+    case_mark,
+    is_filler,
+    phrase_key,
+    tokenise,
+    without_shouting,
+)
 
 SHOUTED_LETTERS = 4  # from this length on, a word in capitals may be an ordinary word
 TERMS_KEPT = 1 << 18
+_SENTENCE_END = re.compile(r"\w{4}[.;!?]\s|\n\s*[-*\n]|[\t|•]")  # but not the full stop of "E. coli"
+_NEXT_WORD = re.compile(r" (\w+)")
 _MEASURE = re.compile(r"\d+\s+\w{1,3}")
 
 
@@ -74,7 +84,9 @@ class Tagger:
         spans = batch.tokens.spans(first[named], last[named])
         for (text, start, end), place in zip(spans, node[named].tolist(), strict=True):
             phrase = batch.texts[text][start:end]
-            if (term := self.term(phrase, place)) and ("\n" not in phrase or is_wrapped(batch.texts[text], start, end)):
+            if (term := self.term(phrase, place)) and (
+                phrase.isalnum() or holds_together(batch.texts[text], start, end)
+            ):
                 found.append(Mention(text, start, end, term))
         return found
 
@@ -115,7 +127,13 @@ class Tagger:
         )
 
     def _term(self, phrase: str, node: int) -> Term | None:
-        entries = [entry for entry in self.in_case(phrase, node) if self.selection.listed[entry.sense]]
+        every, selection = self.in_case(phrase, node), self.selection
+        entries = [entry for entry in every if selection.listed[entry.sense]]
+        # A word that the chosen sources do not use keeps the group that the preferred one gives it: "skin" is no
+        # skin tumour just because some third source calls it that.
+        if len(entries) < len(every) and phrase.isalpha() and not any(selection.is_chosen(one.code) for one in entries):
+            usual = {selection.group(entry.sense) for entry in every if entry.standing == 2}
+            entries = [entry for entry in entries if not usual or selection.group(entry.sense) in usual]
         senses = self.senses(entries, phrase)
         if not any(self.selection.wanted[sense.concept] for sense in senses):
             return None
@@ -132,9 +150,16 @@ class Tagger:
         return same or [entry for entry in entries if not entry.case and len(mark) >= SHOUTED_LETTERS]
 
 
-def is_wrapped(text: str, start: int, end: int) -> bool:
-    """Whether a name goes on over the end of a line, unlike words that are each a line of a list."""
+def holds_together(text: str, start: int, end: int) -> bool:
+    """Whether words that spell a name are one phrase, and not parts of two sentences or of a list's items."""
+    phrase = text[start:end]
+    if _SENTENCE_END.search(phrase):
+        return False
+    # "Pain, Abdominal" is a name, but not in "pain, abdominal fullness".
+    if ", " in phrase and (following := _NEXT_WORD.match(text, end)) and following[1].lower() not in FUNCTION_WORDS:
+        return not phrase.rpartition(", ")[2].isalpha()
+    if "\n" not in phrase:
+        return True
     before = text[max(0, start - 8) : start]
-    if text[start:end].rpartition("\n")[2].strip().istitle() and text[start].isupper():
-        return bool(before.rpartition("\n")[2].strip(" \t-*•"))
-    return "\n" not in before or bool(before.rpartition("\n")[2].strip(" \t-*•"))
+    begins_line = not before.rpartition("\n")[2].strip(" \t-*•")
+    return not begins_line or ("\n" not in before and not phrase.istitle())

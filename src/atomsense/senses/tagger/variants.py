@@ -90,7 +90,7 @@ def _synonyms(words: pl.DataFrame) -> dict[str, str]:
         pl.col("shared") >= MIN_CONCEPTS,
         pl.col("shared") >= MIN_SHARE * pl.col("concepts"),
         pl.col("stem").str.contains(r"^(?:\p{L}{4,}|[ivx]{2,})$"),
-        ~pl.col("stem_right").is_in(FUNCTION_WORDS),
+        ~pl.any_horizontal(pl.col("stem", "stem_right").is_in(FUNCTION_WORDS)),
     )
     best = dict(sure.sort("shared", "stem_right").select("stem", "stem_right").rows())
 
