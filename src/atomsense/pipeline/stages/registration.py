@@ -17,7 +17,7 @@ from atomsense.pipeline.stages.project import REGISTERED, REPORTS, Project, leav
 from atomsense.pipeline.stages.records import group_record, sense_record
 from atomsense.pipeline.tracking import registry
 from atomsense.pipeline.tracking.packaging import FLAVOURS, PACKAGE, log_model
-from atomsense.pipeline.tracking.runs import Run, tracked
+from atomsense.pipeline.tracking.runs import tracked
 from atomsense.pipeline.tracking.store import lock
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
 from atomsense.runtime.progress import notice
@@ -57,11 +57,6 @@ def registered(model: str, receipt: Path) -> registry.ModelVersion:
     if version := registry.find(model, facts["content"]):
         return version
     raise InputError(f"The {model} model of {facts['release']} is not in the registry. Run `dvc repro`.")
-
-
-def record_figures(version: registry.ModelVersion, run: Run, test_set: str, found: dict[str, Any]) -> None:
-    """Show a test's `accuracy` and `calibration_error` on the version's pages, with a link to the run."""
-    registry.add_figures(version, run, test_set, {key: found[key] for key in ("accuracy", "calibration_error")})
 
 
 def as_params(facts: dict[str, Any]) -> dict[str, Any]:

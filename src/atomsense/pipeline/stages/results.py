@@ -14,7 +14,7 @@ from atomsense.pipeline.report.figures import headline
 from atomsense.pipeline.report.tables import MICRO_AVERAGE, by_answer, by_delta, has_baselines, write_tables
 from atomsense.pipeline.stages.checks import check
 from atomsense.pipeline.stages.project import PAIRS, REPORTS, SUGGESTIONS, Project
-from atomsense.pipeline.stages.registration import as_params, receipt_of, record_figures, registered
+from atomsense.pipeline.stages.registration import as_params, receipt_of, registered
 from atomsense.pipeline.tracking import registry
 from atomsense.pipeline.tracking.runs import EVALUATION, SUGGESTING, Run, flat, tracked
 from atomsense.runtime.kinds import GROUPS_MODEL
@@ -78,7 +78,7 @@ def _evaluate_groups(
         run.describe(f"Version {version.version}, trained on {previous}, on {len(atoms):,} atoms that {name} added.")
         _publish(project, {pair: predictions}, pair, PAIRS / name, run)
         figures = headline(predictions, {})[DEFAULT_METHOD]
-        record_figures(version, run, f"{len(atoms):,} new atoms of {name}", figures)
+        registry.add_figures(version, run, f"{len(atoms):,} new atoms of {name}", figures, "groups")
     registry.tag(version, {"next_release_accuracy": figures["accuracy"]})
 
 

@@ -33,23 +33,23 @@ def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) ->
     tags = {**tags, "content": content, "dvc_experiment": dvc_experiment()}
     texts = {key: str(value) for key, value in tags.items() if value is not None}
     added = client.create_model_version(name, uri, run.id, texts, model_id=model_id)
-    client.update_model_version(name, added.version, descriptions.of_version(name, texts["release"], uri_of(added)))
-    # Without this tag, which only `mlflow.register_model` sets, the UI calls the logged model "Not registered".
+    description = descriptions.of_version(name, texts["release"], uri_of(added))
+    client.update_model_version(name, added.version, description)
+    # Without the first tag, which only `mlflow.register_model` sets, the UI calls the logged model "Not registered".
     link = json.dumps([{"name": name, "version": added.version}])
-    client.set_logged_model_tags(model_id, {"mlflow.modelVersions": link})
+    client.set_logged_model_tags(model_id, {"mlflow.modelVersions": link, "mlflow.note.content": description})
     share(folder_of(added), others)
     return added
 
 
-def add_figures(tested: ModelVersion, run: Run, test_set: str, found: Mapping[str, Any], kind: str = "") -> None:
+def add_figures(tested: ModelVersion, run: Run, test_set: str, found: Mapping[str, Any], kind: str) -> None:
     """Log a test's figures for the version, and put them in its description in place of that test's earlier ones."""
-    client, what = connect(), f"{kind.capitalize()}, on {test_set}" if kind else f"On {test_set}"
+    client, what = connect(), f"{kind.capitalize()}, on {test_set}"
     about: dict[str, Any] = {"dataset_name": test_set, "dataset_digest": digest(test_set)}
     about["model_id"] = str(tested.source).removeprefix("models:/")
     for figure in ("accuracy", "calibration_error"):
         if found[figure] is not None:
-            key = f"{figure}/{kind}" if kind else f"tested/{figure}"
-            client.log_metric(run.id, key, found[figure], **about)
+            client.log_metric(run.id, f"{figure}/{kind}", found[figure], **about)
     link = f"#/experiments/{client.get_run(run.id).info.experiment_id}/runs/{run.id}"
     lines = (version(tested.name, tested.version).description or "").split("\n")
     lines = [line for line in lines if not line.startswith(f"- {what}:")] + [descriptions.figures(what, found, link)]
