@@ -32,7 +32,7 @@ def described(
     candidates: Candidates, probabilities: NDArray[np.float64], index: ConceptIndex, always_match: bool, ceiling: float
 ) -> pl.DataFrame:
     present = candidates.concepts >= 0
-    order = np.argsort(np.where(present, -probabilities[:, :-1], 1), axis=1, kind="stable")[:, :LISTED]
+    order = candidates.ranked(probabilities[:, :-1])[:, :LISTED]
     term, rank = np.nonzero(np.take_along_axis(present, order, 1))
     listed = _listed(candidates, term, order[term, rank], probabilities, index)
     return chosen(listed, term, probabilities[:, :-1].max(1), 1 - probabilities.sum(1), always_match, ceiling)

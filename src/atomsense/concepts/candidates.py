@@ -89,6 +89,10 @@ class Candidates:
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         return np.nan_to_num(self.features[..., FEATURES.index(name)])
 
+    def ranked(self, scores: NDArray[Any]) -> Places:
+        """Each term's places, the best first. Ties go by the concept, and so not by how the term was typed."""
+        return np.lexsort((self.concepts, -scores, self.concepts < 0))
+
     def among(self, wanted: pl.Series, index: ConceptIndex) -> NDArray[np.bool_]:
         """Which candidates are in their term's list of concept ids."""
         term, place = np.nonzero(self.concepts >= 0)

@@ -60,7 +60,7 @@ def _judged(model: ConceptModel, index: ConceptIndex, atoms: pl.DataFrame, pools
     closeness = candidates["whole_words"] * (1 + candidates["known"] + candidates["size"] / 10)
 
     def judged(scores: NDArray[Any], of_new: Any) -> pl.Series:
-        order = np.argsort(-scores, axis=1, kind="stable")[:, :LISTED]
+        order = candidates.ranked(scores)[:, :LISTED]
         ranked = np.take_along_axis(right & (scores > 0), order, 1)
         accepted = (scores.max(1) >= of_new) & (scores.max(1) > 0)
         chosen = pl.Series(candidates.concepts[np.arange(len(order)), order[:, 0]])

@@ -23,7 +23,7 @@ from atomsense.text.draws import draw
 CACHED_FROM = 100_000  # atoms; a smaller release has an encoder for each fold, whose index is of no later use
 # The number of examples of each kind, as a share of the held-out atoms that are shown as they are.
 NEW_SOURCE, BARE, TYPED, IN_LARGE = 0.25, 0.4, 0.25, 0.4
-SMALL_EXCERPTS = {10: 0.015, 100: 0.04, 500: 0.06}  # terms in each, and the share of all together
+SMALL_EXCERPTS = {10: 0.025, 100: 0.06, 500: 0.08}  # terms in each, and the share of all together
 LARGE_EXCERPTS = 2
 FEWEST_REPEATED = 20
 RENAMED = ("new " + pl.col("source")).alias("source")
@@ -106,17 +106,20 @@ def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tu
     yield _typed(_known(atoms, TYPED * len(given), rng), rng), whole.without(absent)
     unknown = _sample(bare, TYPED / 2 * len(given), rng, pl.col("aui"))
     yield _typed(unknown.with_columns(synonym="name", importance=pl.col("importance") / 2), rng), index
-    for terms, vocabulary in _in_excerpts(Excerpts(atoms), new, len(given), rng):
+    for terms, vocabulary in _in_excerpts(atoms, new, len(given), rng):
         yield terms.with_columns(importance=1.0, as_given=False), ConceptIndex.build(vocabulary, fold.names)
 
 
 def _in_excerpts(
-    excerpts: Excerpts, new: pl.DataFrame, given: int, rng: np.random.Generator
+    atoms: pl.DataFrame, new: pl.DataFrame, given: int, rng: np.random.Generator
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Small vocabularies of all sorts, and then large ones of concepts that the encoder has never seen."""
+    excerpts = Excerpts(atoms)
     terms = new[rng.permutation(len(new))].unique("concept", keep="first", maintain_order=True)
+    with_synonyms = _known(atoms.filter(pl.col("concept").is_duplicated()), given * sum(SMALL_EXCERPTS.values()), rng)
+    everyday = with_synonyms.unique("concept", keep="first", maintain_order=True)
     for size, share in SMALL_EXCERPTS.items():
-        for some in _sample(terms, share * given, rng, pl.col("aui"), by_group=True).iter_slices(size):
+        for some in _sample(everyday, share * given, rng, pl.col("aui"), by_group=True).iter_slices(size):
             drawn, vocabulary = excerpts.draw(some, rng, rng.random(), rng.uniform(0.1, 0.6))
             untyped = rng.random() < 0.7  # as in an ontology without semantic types
             yield drawn, vocabulary.with_columns(group=pl.lit(None, pl.String)) if untyped else vocabulary
