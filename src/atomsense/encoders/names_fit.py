@@ -19,6 +19,7 @@ FEWEST_STEPS, MIXED = 100, 0.5  # that share of the pairs also meets names of ot
 # Most synonyms in these groups are codes and proper names, which teach little about other names.
 PROPER_NAMES, THEIR_WEIGHT = ("CHEM", "GENE", "LIVB"), 0.3
 MISTYPED, COUNTED_NAMES, LOGGED_STEPS = 0.1, 100_000, 20
+IDIOM_WEIGHT = 4  # of a common phrase that has no word of its concept's commonest, and so must be learnt by heart
 FIRST_SQUARES = 10.0  # Adagrad's start, which keeps a rare feature's first step small
 
 Log = Callable[[int, dict[str, float]], None]
@@ -79,6 +80,10 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
     )
     first, size, weight = (column.to_numpy() for column in places)
     weight = weight * names["uses"].to_numpy() * np.where(names["proper"], THEIR_WEIGHT, 1)
+    words = pl.col("key").str.split(" ")
+    shared = words.list.set_intersection(words.get(pl.col("uses").arg_max()).over("concept")).list.len()
+    is_idiom = names.select((shared == 0) & (words.list.len() > 1) & (pl.col("uses") > 1)).to_series()
+    weight = weight * np.where(is_idiom, IDIOM_WEIGHT, 1)
     one = rng.choice(len(names), wanted, p=weight / weight.sum())
     other = first[one] + (one - first[one] + rng.integers(1, size[one])) % size[one]
     texts = names["wording"]
