@@ -56,6 +56,7 @@ def train(
     """
     from atomsense.params import Params, read_params
     from atomsense.pipeline.predicting import predictor
+    from atomsense.runtime.threads import one_blas_thread
 
     if task not in ("groups", "senses") or (corpus or annotations or model if task == "groups" else previous):
         raise InputError(
@@ -76,7 +77,7 @@ def train(
         teach(load_senses(model).folder, Path(annotations), out, params.seed, texts=Path(corpus) if corpus else None)
         return load(out)
     predict = predictor(None) if task == "senses" else None
-    with scratch_beside(out, "training") as scratch:
+    with scratch_beside(out, "training") as scratch, one_blas_thread():
         releases = validate(Path(release), Path(previous) if previous else None, params, scratch, predict=predict)
         if task == "groups":
             _train_groups(releases, params, scratch, out)

@@ -18,6 +18,7 @@ from atomsense.formats.headers import FIELDS, find_fields
 from atomsense.learning.pools import POOL, Pools
 from atomsense.learning.terms import tidy
 from atomsense.runtime.progress import progress
+from atomsense.runtime.threads import one_blas_thread
 
 ROWS_IN_MEMORY = 40_000
 THREADS = min(pl.thread_pool_size(), 4)  # more would only wait for the interpreter
@@ -78,6 +79,7 @@ def _texts(frame: Any, place: int) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in whole], dtype=pl.String)
 
 
+@one_blas_thread()
 def _answers(terms: pl.DataFrame, answer: Answerer) -> pl.DataFrame:
     rows = list(zip(*(terms[field].to_list() for field in FIELDS), strict=True))
     named = sorted({row for row in rows if row[0]}, key=lambda row: [value or "" for value in row])

@@ -25,6 +25,7 @@ from atomsense.learning.terms import tidy
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS, group_numbers
 from atomsense.release.tables import Release
 from atomsense.runtime.progress import progress
+from atomsense.runtime.threads import one_blas_thread
 from atomsense.text.draws import draw
 
 FOLDS, EXAMPLES, FEWEST_CONCEPTS = 5, 150_000, 20
@@ -47,6 +48,7 @@ def audited_atoms(release: Release) -> pl.DataFrame:
     return atoms
 
 
+@one_blas_thread()
 def second_opinions(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
     """For each concept of some tidy, labelled atoms: `group`, `proposed_group`, `confidence` and `evidence`."""
     parts = list(_out_of_fold(atoms, seed))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import Places
 
-ROWS_AT_ONCE = 4_000
+ROWS_AT_ONCE = 1_000
 # A source concept with more names than this is a placeholder, such as NOCODE, and its terms stand alone.
 MOST_SYNONYMS = 2_000
 POOL = pl.concat_str(pl.col("source").fill_null(""), "source_concept", separator="|")

@@ -4,7 +4,6 @@ Format 1 has only the paper's methods, and keeps the waterfall's keys as text. F
 names as they are written, through the word vectors and the transformer, and finds neighbours with FAISS.
 """
 
-import re
 import subprocess
 import sys
 from dataclasses import replace

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from itertools import count
 from typing import TypeVar
 
-
 SECONDS_BETWEEN_LINES = 10
 Batch = TypeVar("Batch", bound=Sized)
 

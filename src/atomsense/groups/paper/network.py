@@ -15,6 +15,7 @@ from atomsense.runtime import hardware
 
 Rows = NDArray[np.int64]
 MIN_STEPS, MIN_BATCH = 50, 16  # a small release gets smaller batches, or an epoch would be a step or two
+SHARED_FROM = 1024  # hidden units; the steps of a smaller network are too short to share between threads
 ROWS_AT_ONCE, COPIED_AT_ONCE = 2048, 100_000
 
 
@@ -82,8 +83,10 @@ def train(
     )
     offsets, targets = torch.from_numpy(np.log(rates)).to(device), torch.tensor(labels, device=device)
     inputs = inputs.resident(len(labels))
+    threads = torch.get_num_threads()
     for _ in range(settings.epochs):
         network.train()
+        torch.set_num_threads(threads if settings.hidden >= SHARED_FROM else 1)
         total = torch.zeros((), device=device)
         for batch in np.array_split(rng.permutation(rows), steps):
             vectors = inputs.batch(batch, settings.context_dropout, rng)
@@ -96,6 +99,7 @@ def train(
             schedule.step()
             total += loss.detach()
             advance(len(batch))
+        torch.set_num_threads(threads)
         yield network, total.item() / steps
 
 

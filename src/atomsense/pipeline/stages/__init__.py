@@ -35,10 +35,12 @@ STAGES = {
 
 def run(name: str, *release: str) -> None:
     from atomsense.pipeline.stages.project import Project, leave_empty, outputs_of
+    from atomsense.runtime.threads import one_blas_thread
 
     if name not in STAGES:
         raise InputError(f"There is no stage {name!r}. If dvc.yaml is an earlier one, run `atomsense init --upgrade .`")
     stage, project = STAGES[name], Project(Path("params.yaml"))
     if stage.task and not getattr(project.params, stage.task).enabled:
         return leave_empty(*outputs_of(name, *release))
-    getattr(import_module(f"{__name__}.{stage.module}"), name.replace("-", "_"))(project, *release)
+    with one_blas_thread():
+        getattr(import_module(f"{__name__}.{stage.module}"), name.replace("-", "_"))(project, *release)

@@ -5,6 +5,7 @@ dvc.yaml cannot list these itself. A setting may be left to its default, and the
 
 import re
 from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,12 @@ def plan(project: Project) -> None:
     params, values = project.params, project.params.model_dump(mode="json")
     senses = params.senses
     sense_files = [senses.corpus, senses.annotations, senses.msh_wsd, senses.nlm_wsd]
-    files = {"encoders": [params.encoders.words, params.encoders.transformer], "fit-senses": sense_files}
+    files: dict[str, list[Any]] = {
+        "encoders": [params.encoders.words, params.encoders.transformer],
+        "fit-senses": sense_files,
+    }
     for name, stage in STAGES.items():
-        record = {key: reduce(dict.__getitem__, key.split("."), values) for key in stage.settings.split()}
+        record = {key: reduce(getitem, key.split("."), values) for key in stage.settings.split()}
         record["code"] = code_digest(f"pipeline.stages.{stage.module}")
         if name not in ("opendata", "ingest"):
             write_json(PLAN / f"{name}.json", record | {"files": _contents(files.get(name, []))})
