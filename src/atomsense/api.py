@@ -82,7 +82,9 @@ def train(
         if task == "groups":
             _train_groups(releases, params, scratch, out)
         else:
-            given = {key: str(path) for key, path in (("corpus", corpus), ("annotations", annotations)) if path}
+            given: dict[str, Any] = {
+                key: str(path) for key, path in (("corpus", corpus), ("annotations", annotations)) if path
+            }
             _train_senses(releases, params.model_copy(update={"senses": replace(params.senses, **given)}), scratch, out)
     return load(out)
 
@@ -130,19 +132,21 @@ def _train_groups(releases: dict[str, "Release"], params: "Params", scratch: Pat
     from atomsense.learning.folds import names_without_holdout
     from atomsense.opendata.abstracts import corpus_path
 
-    settings, pretrained, (first, *_, last) = params.for_groups, params.encoders, [*releases.values()] * 2
+    settings, pretrained = params.for_groups, params.encoders
+    first, last = next(iter(releases.values())), next(reversed(releases.values()))
     save_encoder(pretrained.transformer, pretrained.max_tokens, scratch / "encoder")
     save_pieces(scratch / "encoder", scratch / "pieces")
     if settings.baselines:
         words = corpus_path(pretrained.words)
         prepare_words(words, first, settings.sampling, scratch / "words", Path(pretrained.words).name)
-    before = None
+    before: Inputs | None = None
     for name, release in releases.items():
         inputs = Inputs(name, release, scratch, scratch / "embeddings" / name, scratch / "names" / name)
         earlier, after = (before.release, before.embeddings) if before else (None, None)
         embed_release(release, earlier, settings, scratch, after, inputs.embeddings, params.cluster.address)
         names_without_holdout(release, settings.sampling, settings.names).save(inputs.names)
-        fit(inputs, settings, out if release is last else scratch / "model", earlier and (earlier, scratch / "model"))
+        previous = (earlier, scratch / "model") if earlier else None
+        fit(inputs, settings, out if release is last else scratch / "model", previous)
         before = inputs
 
 

@@ -1,4 +1,4 @@
-"""0.1.0 wrote `format1` and 0.2.0 wrote `format2`, from the invented releases. `answers.json` is what they said then."""
+"""0.1.0 wrote `format1` and 0.2.0 wrote `format2`, from the invented releases. `answers.json` is what they said."""
 
 import json
 from pathlib import Path

@@ -92,8 +92,9 @@ def _answers(terms: pl.DataFrame, answer: Answerer) -> pl.DataFrame:
             answers = pl.concat(threads.map(lambda chunk: answer(distinct[chunk], pools.within(chunk)), chunks))
         order = [named[row] for chunk in chunks for row in chunk.tolist()]
     place = {row: number for number, row in enumerate(order)}
-    if len(places := [place.get(row) for row in rows]) and None not in places:
+    places = pl.Series([place.get(row) for row in rows], dtype=pl.UInt32)
+    if not places.has_nulls():
         return answers[places]
-    return answers.select(pl.all().gather(pl.Series(places, dtype=pl.UInt32))).with_columns(
+    return answers.select(pl.all().gather(places)).with_columns(
         pl.col("needs_review").fill_null(True), pl.col("evidence").fill_null("the name is empty")
     )

@@ -71,8 +71,8 @@ def fit(
         step("holdouts")
         folds, names = _holdouts(inputs, atoms, settings)
         names.save(parts / "names")
-        earlier = previous and GroupModel(previous[1])
-        pair = previous and earlier and real_pair(release, previous[0], earlier.names)
+        earlier = GroupModel(previous[1]) if previous else None
+        pair = real_pair(release, previous[0], earlier.names) if previous and earlier else None
         # Each of the two mostly keeps one core busy.
         all_folds = [*folds, *filter(None, [pair])]
         concepts = beside.submit(fit_concepts, all_folds, settings.suggest, sampling.seed, parts / "scorer")

@@ -176,7 +176,7 @@ class GroupModel:
 def _table(answers: Answers, min_confidence: float) -> pl.DataFrame:
     confidence = rounded_down(answers["confidence"])
     parts = zip(answers["evidence"], answers["predicted_type"], answers["plausibility"].tolist(), strict=True)
-    columns = (
+    columns: tuple[Any, ...] = (
         list(answers["predicted_group"]),
         confidence,
         answers["predicted_type"],

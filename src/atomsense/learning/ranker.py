@@ -82,7 +82,7 @@ class Ranker:
         """Each candidate's probability of being right. In fp64, so that the other questions leave no trace."""
         starts = range(0, len(features) or 1, ROWS_AT_ONCE)
         scores = np.concatenate([_forward(self.weights, features[at : at + ROWS_AT_ONCE])[-1] for at in starts])
-        return _probabilities(scores, several) * self.ceiling
+        return np.asarray(_probabilities(scores, several) * self.ceiling)
 
 
 def gradients(
@@ -109,7 +109,7 @@ def _initial(features: Features, hidden: int, rng: np.random.Generator) -> Weigh
     some = features[:: len(features) // 20_000 + 1].reshape(-1, width).astype(np.float32)
     some = np.nan_to_num(some[~np.isnan(some[:, 0])])
     some = some if len(some) else np.zeros((1, width))
-    weights = {"centre": some.mean(0), "scale": some.std(0) + 0.1}
+    weights: Weights = {"centre": some.mean(0), "scale": some.std(0) + 0.1}
     weights["ceiling"] = np.array(1 - 1 / min(len(features) + 2, 20_000))
     shapes = (hidden, width), (hidden, hidden), (hidden, hidden), (1, hidden), (1, width)
     for layer, (outputs, inputs) in zip(LAYERS, shapes, strict=True):

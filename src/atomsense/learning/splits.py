@@ -22,7 +22,7 @@ FIRST_TYPE = pl.col("types").list.first()
 
 
 def withheld(concepts: pl.Series) -> pl.Series:
-    """The concepts that the default model never learns from, whatever the release and seed, so that it can be judged."""
+    """The concepts that the default model never learns from, in any release, so that it can be judged on them."""
     return draw(concepts, 0, "withheld") < WITHHELD
 
 
@@ -103,7 +103,7 @@ class Sampling:
     def _whole(
         self, kinds: pl.Series, share: float, purpose: str, largest: float = 1, most: int | None = None
     ) -> pl.Series:
-        """The atoms of some kinds, which together hold no more than `share`, and each no more than `largest` of that."""
+        """The atoms of some kinds, which together hold at most `share`, and each at most `largest` of that."""
         sizes = kinds.rename("kind").value_counts()
         chosen, room = [], share * len(kinds)
         for kind, size in sizes.sort(draw(sizes["kind"], self.seed, purpose)).rows():

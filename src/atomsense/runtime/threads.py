@@ -1,4 +1,4 @@
-"""Our matrices are small, and BLAS's threads then mostly wait for each other: on shared cores, for ten times as long."""
+"""On small matrices, BLAS's threads mostly wait for each other. On shared cores, that is four times slower."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -29,6 +29,7 @@ _SPECIAL_WORDING = rf"{_COUNTED.pattern}|(?:nos|nec|ified)$"
 IN_BULK_FROM, NAMES_AT_ONCE = 2_000, 200_000
 
 
+@lru_cache(maxsize=1 << 13)  # each expert asks for the names of the same batch
 def wording(name: str) -> str:
     """Word keys between single spaces, with numbers as digits and words of their own, and without a closing NOS.
 

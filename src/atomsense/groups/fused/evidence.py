@@ -99,7 +99,7 @@ class Evidence:
         features = np.empty((len(terms), most, len(scores.experts) * len(MEASURES) + len(OF_TERM)), np.float32)
         for place, values in enumerate([picked(shares), picked(odds), picked(support), *pooled]):
             features[..., place : -len(OF_TERM) : len(MEASURES)] = values
-        of_term = np.column_stack([*np.log(sizes), scores.novelty, pools.mean(scores.novelty)])
+        of_term = np.column_stack([*np.log(np.array(sizes)), scores.novelty, pools.mean(scores.novelty)])
         features[..., -len(OF_TERM) :] = of_term[:, None]
         features[backing[rows, candidates] < 0] = np.nan
         listed = [f"{expert} {measure}" for expert in scores.experts for measure in MEASURES]

@@ -56,8 +56,8 @@ class LexicalExperts:
         experts = {feature: atoms for feature, (atoms, _) in found.items()}
         for feature, table in self.withheld.items():
             experts[feature] += _counted(feature, table, terms)[0]
-        experts["hierarchy_ngrams"] = HIERARCHY_CERTAINTY * self._of_nodes(terms["hierarchy"].to_list())
-        experts["ngrams"] = CERTAINTY * self.ngrams.probabilities(terms)
+        experts["hierarchy_ngrams"] = self._of_nodes(terms["hierarchy"].to_list()) * HIERARCHY_CERTAINTY
+        experts["ngrams"] = self.ngrams.probabilities(terms) * CERTAINTY
         return Scores(experts, found["word"][1])
 
     def _of_nodes(self, nodes: list[str | None]) -> Floats:

@@ -27,7 +27,8 @@ for _signs in (ascii_lowercase, ascii_uppercase, digits):
 # Numba cannot read fp16, so its bits are looked up.
 HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
-Bytes, Floats = NDArray[np.uint8], NDArray[np.float32]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float32]
 # Where each name's n-grams start, and each one's bucket and weight.
 Bags = tuple[Places, NDArray[np.uint32], Floats]
 # From spelt terms, the texts whose characters, words and shapes are read.
@@ -96,7 +97,7 @@ def _all_ngrams(
     shape: Bytes,
     size: int,
 ) -> Bags:
-    """Character 3- and 6-grams of the name, 4-grams of its words, the words and their pairs, and 3-grams of its shape."""
+    """3- and 6-grams of the name, 4-grams of its words, the words and their pairs, and 3-grams of its shape."""
     count = len(of_names) - 1
     most = 2 * len(names) + 2 * len(words) + (SHAPE_LENGTH + 8) * count
     edges, found, weights = np.zeros(count + 1, np.int64), np.empty(most, np.uint64), np.empty(most, np.float32)

@@ -29,7 +29,7 @@ def plan(project: Project) -> None:
         "fit-senses": sense_files,
     }
     for name, stage in STAGES.items():
-        record = {key: reduce(getitem, key.split("."), values) for key in stage.settings.split()}
+        record: dict[str, Any] = {key: reduce(getitem, key.split("."), values) for key in stage.settings.split()}
         record["code"] = code_digest(f"pipeline.stages.{stage.module}")
         if name not in ("opendata", "ingest"):
             write_json(PLAN / f"{name}.json", record | {"files": _contents(files.get(name, []))})
