@@ -108,7 +108,7 @@ def _initial(features: Features, hidden: int, rng: np.random.Generator) -> Weigh
     width = features.shape[2]
     some = features[:: len(features) // 20_000 + 1].reshape(-1, width).astype(np.float32)
     some = np.nan_to_num(some[~np.isnan(some[:, 0])])
-    some = some if len(some) else np.zeros((1, width))
+    some = some if len(some) else np.zeros((1, width), np.float32)
     weights: Weights = {"centre": some.mean(0), "scale": some.std(0) + 0.1}
     weights["ceiling"] = np.array(1 - 1 / min(len(features) + 2, 20_000))
     shapes = (hidden, width), (hidden, hidden), (hidden, hidden), (1, hidden), (1, width)
