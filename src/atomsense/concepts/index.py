@@ -1,5 +1,6 @@
 """A vocabulary's atoms, indexed by key and by vector. That of a release is built once and mapped from disk."""
 
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,6 +32,7 @@ KIND, LAYOUT = "concept index", 1  # it is only a cache, so another layout is bu
 COLUMNS = ("aui", "concept", "name", "source", "source_concept", "code", "group", "preferred", "decided")
 KEYS = ("source_concept", "words", "letters")
 ATOMS_AT_ONCE = 100_000
+MOST_KEPT = 12  # indexes in the cache; every new model makes its own
 DECIDED_NEW = "REVIEWED:"  # begins the id that `ingest` gives to a term which a curator decided to be new
 
 
@@ -152,8 +154,12 @@ def cached(folder: Path, write: Callable[[Path], dict[str, Any] | None]) -> dict
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         with suppress(InputError):
-            return read_manifest(folder, KIND)
-        shutil.rmtree(folder, ignore_errors=True)
+            manifest = read_manifest(folder, KIND)
+            os.utime(folder)
+            return manifest
+        by_last_use = sorted(folder.parent.glob("[!.]*/"), key=lambda other: -other.stat().st_mtime)
+        for stale in (folder, *by_last_use[MOST_KEPT - 1 :]):
+            shutil.rmtree(stale, ignore_errors=True)
         with stored(folder, KIND) as (draft, facts):
             facts.update(write(draft) or {})
             files = (path for path in draft.rglob("*") if path.is_file())

@@ -1,5 +1,6 @@
 """Each release's name encoder, and its vectors under the pretrained encoders."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
 from atomsense.groups.embedding import embed_release
@@ -12,16 +13,25 @@ from atomsense.runtime.storage import digest_of
 
 
 def embed(project: Project, name: str) -> None:
-    params, release, previous = project.params, project.release(name), project.previous(name)
+    params, release = project.params, project.release(name)
     described = {"release": name, "seed": params.seed, "names": asdict(params.names), "hash": release.digest}
+    losses: dict[int, dict[str, float]] = {}
+    # Training the name encoder keeps only one core busy.
+    with ThreadPoolExecutor(1) as beside:
+        names = beside.submit(names_without_holdout, release, params.sampling, params.names, losses.__setitem__)
+        if params.groups.enabled:
+            _embed_strings(project, name)
+        else:
+            leave_empty(*(output for output in outputs_of("embed", name) if output.parts[0] != "models"))
+    names.result().save(project.name_encoder(name))
     with tracked(TRAINING, f"names {name}", described) as run:
-        names = names_without_holdout(
-            release, params.sampling, params.names, lambda step, loss: run.metrics(loss, step)
-        )
-        names.save(project.name_encoder(name))
-    if not params.groups.enabled:
-        return leave_empty(*(output for output in outputs_of("embed", name) if not output.exists()))
-    out, after = project.embeddings(name), project.embeddings(previous) if previous else None
-    pretrained, cluster = project.transformer.parent, params.cluster.address
-    embed_release(release, project.predecessor(name), params.for_groups, pretrained, after, out, cluster)
+        for step, loss in losses.items():
+            run.metrics(loss, step)
+
+
+def _embed_strings(project: Project, name: str) -> None:
+    params, previous, out = project.params, project.previous(name), project.embeddings(name)
+    pretrained, after = project.transformer.parent, project.embeddings(previous) if previous else None
+    releases = project.release(name), project.predecessor(name)
+    embed_release(*releases, params.for_groups, pretrained, after, out, params.cluster.address)
     check("embeddings", name, digest_of(out), embedding_suites(out))
