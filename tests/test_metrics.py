@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import f1_score
 
-from atomsense.groups.evaluation import Slice
+from atomsense.groups.settings import Slice
 from atomsense.learning.metrics import calibration_error, holm, macro_f1, mcnemar
 from atomsense.pipeline.report import tables
 from atomsense.pipeline.report.figures import subsets
