@@ -18,6 +18,8 @@ from selenium import webdriver
 import atomsense
 from atomsense.pipeline.loading import locate
 
+pytestmark = pytest.mark.slow
+
 TERMS = [{"name": "NA", "source": None}, {"name": "blue", "source": "DRUGS"}, {"name": "", "source": None}]
 SPANS = [
     {"text": "A chill in the marsh.", "start": 2, "end": 7, "candidates": ["BF1", "BF2"]},
@@ -46,7 +48,6 @@ def post(address, rows, **params):
         return error.status, json.load(error)["message"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["semantic-groups", "word-senses"])
 def test_a_copied_model_serves_offline_with_the_same_answers(finished, tmp_path, monkeypatch, name):
     copy = shutil.copytree(folder_of(finished, name), tmp_path / "copy")
@@ -71,7 +72,6 @@ def test_a_copied_model_serves_offline_with_the_same_answers(finished, tmp_path,
             assert cause in message
 
 
-@pytest.mark.slow
 def test_the_pyfunc_runs_on_its_own_code_and_takes_empty_columns(finished, tmp_path):
     copy = shutil.copytree(folder_of(finished, "semantic-groups"), tmp_path / "copy")
     code = (
@@ -85,7 +85,6 @@ def test_the_pyfunc_runs_on_its_own_code_and_takes_empty_columns(finished, tmp_p
     assert locate(copy) == copy / "artifacts/model"
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and chromedriver on PATH")
 def test_the_report_in_a_browser(finished, tmp_path):
     options = webdriver.ChromeOptions()
@@ -137,7 +136,6 @@ def test_mlflows_pages_describe_the_challenger(finished, name):
     assert [entry["name"] for entry in json.loads(logged.tags["mlflow.modelVersions"])] == [name]
 
 
-@pytest.mark.slow
 def test_a_project_made_by_the_installed_package(tmp_path, params, monkeypatch):
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target"]
     subprocess.run([*install, tmp_path / "site", REPOSITORY], check=True)

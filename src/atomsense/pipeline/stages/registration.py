@@ -16,6 +16,7 @@ from atomsense.pipeline.stages.plan import code_digest
 from atomsense.pipeline.stages.project import REGISTERED, REPORTS, Project, leave_empty
 from atomsense.pipeline.stages.records import group_record, sense_record
 from atomsense.pipeline.tracking import registry
+from atomsense.pipeline.tracking.artifacts import folder_of, share
 from atomsense.pipeline.tracking.packaging import FLAVOURS, PACKAGE, log_model
 from atomsense.pipeline.tracking.runs import tracked
 from atomsense.pipeline.tracking.store import lock
@@ -99,6 +100,7 @@ def _add(model: str, content: str, folder: Path, facts: dict[str, Any], record: 
             tags["test_set"] = test_sets[main]
         uri = log_model(model, folder, release)
         version = registry.add(model, content, uri, run, tags)
+        share(folder_of(version), [folder])
         for kind in found:
             registry.add_figures(version, run, test_sets[kind], found[kind], kind)
     notice(f"Registered the model of {release} as {model} version {version.version}")

@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 from atomsense.errors import InputError
 from atomsense.pipeline.tracking.places import private_copy
 from atomsense.pipeline.tracking.store import connect, lock
-from atomsense.runtime.storage import staged
+from atomsense.runtime.storage import scratch_beside, staged
 
 WORTH_SHARING = 2**20  # bytes
 
@@ -41,8 +41,9 @@ def share(folder: Path, others: Iterable[Path]) -> None:
         alike = (twin for (*looks, _), twin in known.items() if looks == [file.name, file.stat().st_size])
         twin = next((twin for twin in alike if not twin.samefile(file) and filecmp.cmp(twin, file, False)), None)
         if twin:
-            with suppress(OSError), staged(file) as draft:  # not every file system has hard links
-                draft.hardlink_to(twin)
+            with suppress(OSError), scratch_beside(file) as scratch:  # not every file system has hard links
+                (scratch / file.name).hardlink_to(twin)
+                (scratch / file.name).replace(file)
 
 
 def _source(uri: str) -> tuple[str, str | None]:
