@@ -66,7 +66,7 @@ def test_holm_by_hand():
 
 def test_acceptance_by_hand():
     """Nine sure atoms are right, then of two at 0.96 one is wrong, and the last is wrong."""
-    atoms = pl.DataFrame({"fused confidence": [0.99] * 9 + [0.96, 0.96, 0.5], "group": [*"a" * 10, "b", "b"]})
-    found = acceptance(atoms.with_columns(pl.lit("a").alias("fused")), 0.95)
-    assert (found["best"]["atoms"], found["best"]["threshold"]) == (9, 0.99)
-    assert (found["plain"]["atoms"], found["plain"]["accuracy"]) == (11, 10 / 11)
+    answers = pl.DataFrame({"confidence": [0.99] * 9 + [0.96, 0.96, 0.5], "right": [True] * 10 + [False] * 2})
+    strict, sampled = acceptance(answers, 0.99, 12), acceptance(answers, 0.95, 1200)
+    assert (strict["accepted"], strict["accuracy"]) == (9, 1)
+    assert [sampled[key] for key in ("accepted", "wrong", "left", "accuracy")] == [1100, 100, 100, 10 / 11]

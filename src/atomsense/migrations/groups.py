@@ -6,11 +6,12 @@ names as they are written, through the word vectors and the transformer, and fin
 
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from atomsense.encoders.index import VectorIndex
 from atomsense.encoders.transformer import TransformerEncoder
@@ -19,12 +20,13 @@ from atomsense.errors import InputError
 from atomsense.groups.counts import LABEL_BITS, Table
 from atomsense.groups.fused import model as fused
 from atomsense.groups.fused.embedded import Encode
-from atomsense.groups.fused.evidence import OF_TERM
+from atomsense.groups.fused.evidence import OF_TERM, Scores
 from atomsense.groups.fused.lexical import BY_GROUP
 from atomsense.groups.fused.spelling import QUALIFIER
 from atomsense.groups.gibberish import letter_gains
 from atomsense.groups.model import GroupModel
 from atomsense.groups.paper import waterfall
+from atomsense.groups.paper.model import Parts
 from atomsense.learning.ranker import Ranker
 from atomsense.migrations import concepts
 from atomsense.release.semantic_types import TYPES, group_numbers
@@ -64,9 +66,20 @@ def open_migrated(folder: Path) -> GroupModel:
         opened = fused.FusedModel.open(folder / "fusion", encoders)
         lexical = opened.experts.lexical
         lexical = replace(lexical, spell=_as_written, ngrams=replace(lexical.ngrams, texts=_ngram_texts))
-        model.fused = replace(opened, experts=replace(opened.experts, lexical=lexical))
+        parts = vars(opened) | {"experts": replace(opened.experts, lexical=lexical)}
+        model.fused = _FusedModel(**parts, paper=model.baselines.parts)
         model.concepts = concepts.open_concepts(folder)
     return model
+
+
+@dataclass(frozen=True)
+class _FusedModel(fused.FusedModel):
+    """The waterfall says which names may be random keystrokes."""
+
+    paper: Parts
+
+    def plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
+        return self.paper.answers(terms, ask_network=False)["plausibility"].to_numpy()
 
 
 def _as_written(terms: pl.DataFrame) -> pl.DataFrame:

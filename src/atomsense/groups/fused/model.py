@@ -88,7 +88,7 @@ class FusedModel:
                 groups, shares, pools.sizes.tolist(), contradicted.tolist(), strict=True
             )
         ]
-        plausibility = self._plausibility(terms, scores)
+        plausibility = self.plausibility(terms, scores)
         return {
             "predicted_group": groups,
             "confidence": confidence * plausibility,
@@ -105,7 +105,7 @@ class FusedModel:
         confidence = groups["confidence"] * np.minimum(probabilities.max(1), self.type_ceilings[best])
         return {"predicted_type": [TYPES[number] for number in best.tolist()], "type_confidence": confidence}
 
-    def _plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
+    def plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
         """A name whose words are all known, or that has a place in a vocabulary, is a name however it is spelt."""
         fields = (terms[column].to_list() for column in ("words", "source_concept", "hierarchy"))
         unknown = {
