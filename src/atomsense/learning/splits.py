@@ -50,8 +50,9 @@ class Sampling:
         return atoms.filter(self._uniform(_units(atoms), "testing"))
 
     def for_examples(self, atoms: pl.DataFrame) -> pl.DataFrame:
-        """A balanced sample of whole source concepts, for the fused model's rankers."""
-        return atoms.filter(draw(_units(atoms), self.seed, "testing") < balanced_rates(atoms, self.share(EXAMPLES)))
+        """A balanced sample of whole source concepts, for the fused model's rankers, with each atom's `rate`."""
+        rated = atoms.with_columns(rate=balanced_rates(atoms, self.share(EXAMPLES)))
+        return rated.filter(draw(_units(atoms), self.seed, "testing") < pl.col("rate"))
 
     def embedded(self, atoms: pl.DataFrame) -> pl.Series:
         """The atoms whose vectors the fused model learns from."""

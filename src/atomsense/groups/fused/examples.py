@@ -16,6 +16,7 @@ from atomsense.learning.terms import VIEWS, viewed
 from atomsense.release.semantic_types import TYPES, group_numbers, type_numbers
 from atomsense.text.draws import draw
 
+UNBALANCING = 0.75  # 1 would give the types the release's own mix again
 UNTYPED = 1e-6  # what an atom without a type weighs among the examples of types
 
 
@@ -68,9 +69,17 @@ def examples_from(experts: Experts, atoms: pl.DataFrame, seed: int, bare: bool =
             evidence = Evidence.of_groups(terms, scores, pools)
             of_groups.append(_examples(cases, evidence, evidence.candidates == groups[:, None]))
             evidence = Evidence.of_types(terms, scores, pools, groups)
-            typed = cases.with_columns(pl.col("weight") * np.maximum(types.any(1), UNTYPED))
+            mix = _unbalancing(part, view) / _unbalancing(atoms, view).mean()
+            typed = cases.with_columns(pl.col("weight") * mix * np.maximum(types.any(1), UNTYPED))
             of_types.append(_examples(typed, evidence, np.take_along_axis(types, evidence.candidates, 1)))
     return Examples.joined(of_groups), Examples.joined(of_types)
+
+
+def _unbalancing(atoms: pl.DataFrame, view: str) -> NDArray[np.float64]:
+    """A known source's mix of types is known too. Under the balanced mix, its usual types would look too doubtful."""
+    if view in ("name only", "new source"):
+        return np.ones(len(atoms))
+    return np.asarray(atoms["rate"].to_numpy() ** -UNBALANCING)
 
 
 def _examples(cases: pl.DataFrame, evidence: Evidence, right: NDArray[np.bool_]) -> Examples:
