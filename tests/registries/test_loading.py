@@ -70,7 +70,7 @@ def test_only_equal_files_are_shared(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "encoder").write_bytes(same)
         (tmp_path / folder / "weights").write_bytes(weights)
-    (tmp_path / "new/encoder").chmod(0o444)  # as DVC leaves its outputs
+    (tmp_path / "new/encoder").chmod(0o444)  # as DVC's links into its cache are
     share(tmp_path / "new", [tmp_path / "old"])
     assert (tmp_path / "new/encoder").samefile(tmp_path / "old/encoder")
     shutil.rmtree(tmp_path / "old")
