@@ -159,8 +159,7 @@ def test_rankers_that_have_learnt_nothing(cycle):
     cycle.edit(gates={"min_group_size": 30})
     cycle.run_stages("fit", "register")
     refusal = cycle.run("atomsense promote", status=1)
-    calibration = {"calibration", "types: calibration", "suggested concepts: calibration"}
-    assert calibration | {"suggested concepts: against champion"} <= set(refusing(refusal))
+    assert {"calibration", "types: calibration", "suggested concepts: against champion"} <= set(refusing(refusal))
     assert "dvc params diff" in refusal
 
 

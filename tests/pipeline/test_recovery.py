@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import invented
+import polars as pl
 import pytest
 from projects import ALWAYS_RUN, Project
 
@@ -75,7 +76,7 @@ def test_a_pull_beside_an_empty_registry(project, tmp_path):
     project.run(f"git clone --quiet . {tmp_path / 'clone'}")
     clone = Project(tmp_path / "clone")
     clone.run("dvc pull")
-    assert clone.repro() == ALWAYS_RUN
+    assert clone.repro() == {"report", *ALWAYS_RUN}  # the page is not in DVC's cache
     assert_serves(clone, 1)
 
 
@@ -120,10 +121,14 @@ def test_a_hard_failure_in_any_release_stops_all_training(tmp_path, params):
 
 def test_senses_are_evaluated_from_the_registry_without_the_benchmarks_text(finished):
     runs = {run.info.run_name: run for run in finished.runs("word-senses")}
-    assert {f"acronyms: {method}" for method in ("combined", "pagerank SIB", "auto-subset", "chance")} < runs.keys()
-    combined = runs["acronyms: combined"].data
+    assert {f"{method}: acronyms" for method in ("combined", "SIB pagerank", "auto-subset", "chance")} < runs.keys()
+    combined = runs["combined: acronyms"].data
     assert combined.params["model"] == "models:/word-senses/1"
     assert {value for key, value in combined.metrics.items() if key.endswith("accuracy")} == {1}
-    assert finished.runs("word-senses-training")[0].data.params["documents"] == str(400 - 40)
+    (learnt_from,) = map(pl.read_parquet, finished.root.glob("models/senses/model/**/documents.parquet"))
+    tested = pl.read_parquet(finished.root / "data/benchmarks.parquet")
+    assert tested["document"].n_unique() == 40
+    assert set(learnt_from["document"]).isdisjoint(tested["document"])
+    assert finished.runs("word-senses-training")[0].data.params["documents"] == str(len(learnt_from))
     assert finished.aliases("word-senses") == {"challenger": 1}
     assert "\tBF2\t" in finished.run("atomsense annotate marsh-leaf-chill")
