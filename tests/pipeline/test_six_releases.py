@@ -68,7 +68,8 @@ def test_suggestions_are_tracked_beside_their_baselines(project):
     assert run.data.params["model"] == "models:/semantic-groups/5"
     # An invented atom's source concept gives its concept away.
     assert run.data.metrics["suggest/accuracy"] == run.data.metrics["synonymy and normalised match/accuracy"] == 1
-    assert run.data.metrics["nearest neighbour/accuracy"] < 1
+    # So does the number in its name, which only its synonyms share.
+    assert run.data.metrics["nearest neighbour/recall_at_1"] == 1
 
 
 def test_the_pyfunc_answers_as_the_command_line_does(project):
