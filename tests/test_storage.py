@@ -110,5 +110,6 @@ def test_no_copy_of_stdin_outlives_sigterm(tmp_path):
         process.stdin.write(b"a private name\n" * 100_000)  # more than a pipe holds, so it is being read
         assert list(tmp_path.rglob("stdin"))
         process.terminate()
-        assert process.wait() == 128 + signal.SIGTERM
+        process.communicate(timeout=60)
+        assert process.returncode == 128 + signal.SIGTERM
     assert not any(tmp_path.iterdir())

@@ -2,12 +2,13 @@
 
 import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 from atomsense.errors import InputError
 
@@ -42,7 +43,9 @@ def file_or_stdin(path: Path | None, missing: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "stdin")
         with copy.open("wb") as file, sys.stdin.buffer if piped or not path else path.open("rb") as source:
-            shutil.copyfileobj(source, file)
+            # A plain read waits to fill its buffer, and sleeps through a signal that came between two pieces.
+            while piece := cast(BufferedIOBase, source).read1(2**20):
+                file.write(piece)
         with copy.open("rb") as file:
             start = file.read(1024)
         if not start:

@@ -66,8 +66,8 @@ def open_migrated(folder: Path) -> GroupModel:
         opened = fused.FusedModel.open(folder / "fusion", encoders)
         lexical = opened.experts.lexical
         lexical = replace(lexical, spell=_as_written, ngrams=replace(lexical.ngrams, texts=_ngram_texts))
-        parts = vars(opened) | {"experts": replace(opened.experts, lexical=lexical)}
-        model.fused = _FusedModel(**parts, paper=model.baselines.parts)
+        opened = replace(opened, experts=replace(opened.experts, lexical=lexical))
+        model.fused = _FusedModel(**vars(opened), paper=model.baselines.parts)
         model.concepts = concepts.open_concepts(folder)
     return model
 
