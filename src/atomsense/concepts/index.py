@@ -87,7 +87,7 @@ class ConceptIndex:
     @classmethod
     def of(cls, release: Release, encoder: NameEncoder) -> Self:
         """Built on first use, and kept for this release and encoder."""
-        folder = cache() / "concepts" / digest(LAYOUT, release.digest, encoder.digest)
+        folder = _folder(release, encoder)
 
         def write(draft: Path) -> dict[str, Any]:
             notice(f"Indexing the release once, in {folder}")
@@ -147,6 +147,14 @@ class ConceptIndex:
             return numbers
         left = np.bincount(self.array("source")[~self.hidden], minlength=len(numbers))
         return {source: number for source, number in numbers.items() if left[number]}
+
+
+def forget_index(release: Release, encoder: NameEncoder) -> None:
+    shutil.rmtree(_folder(release, encoder), ignore_errors=True)
+
+
+def _folder(release: Release, encoder: NameEncoder) -> Path:
+    return cache() / "concepts" / digest(LAYOUT, release.digest, encoder.digest)
 
 
 def cached(folder: Path, write: Callable[[Path], dict[str, Any] | None]) -> dict[str, Any]:

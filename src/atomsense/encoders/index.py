@@ -6,6 +6,7 @@ A large index is an inverted file: its vectors lie in cells, and a query reads t
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -72,10 +73,19 @@ class VectorIndex:
         return self._search(_quantised(vectors), count, hidden, cells)
 
     def _search(self, queries: Codes, count: int, hidden: NDArray[np.bool_] | None, cells: int) -> tuple[Floats, Rows]:
-        skipped = np.zeros(0, bool) if hidden is None else np.require(hidden, bool, ["C", "W"])
-        parts = self.codes, self.scales, self.rows, self.starts, self.centres, self.centre_scales
-        cosines, rows = _search(*parts, queries, count, min(cells, len(self.centres)), skipped)
+        scan, nothing = _scanner(self.codes.shape[1]), np.zeros(0, bool)
+        skipped = nothing if hidden is None else np.require(hidden, bool, ["C", "W"])
+        only_cell, probes = np.zeros((len(queries), 1), np.int64), min(cells, len(self.centres))
+        _, probed = scan(*self._of_centres, queries, only_cell, probes, nothing)
+        cosines, rows = scan(self.codes, self.scales, self.rows, self.starts, queries, probed, count, skipped)
         return np.where(rows < 0, 0, cosines * _scales(queries)[:, None]).clip(-1, 1), rows
+
+    @cached_property
+    def _of_centres(self) -> tuple[NDArray[Any], ...]:
+        """The centres as the codes of one cell."""
+        numbers, starts = np.arange(len(self.centres), dtype=np.int32), np.array([0, len(self.centres)])
+        numbers.flags.writeable = starts.flags.writeable = False
+        return self.centres, self.centre_scales, numbers, starts
 
     @classmethod
     def _in_cells(cls, codes: Codes, cells: int) -> Self:
@@ -95,7 +105,8 @@ class VectorIndex:
     @classmethod
     def _cells_of(cls, codes: Codes, centres: Codes) -> Rows:
         index = cls._in_cells(centres, 1 if len(centres) <= CENTRES_EXACT_UP_TO else int(2 * len(centres) ** 0.5))
-        return np.ascontiguousarray(index._search(codes, 1, None, PROBED_FOR_CELL)[1][:, 0].clip(0))
+        parts = np.array_split(codes, len(codes) // ROWS_AT_ONCE + 1)
+        return np.concatenate([index._search(part, 1, None, PROBED_FOR_CELL)[1][:, 0].clip(0) for part in parts])
 
 
 def _cells_for(size: int) -> int:
@@ -122,42 +133,43 @@ def _sums(codes: Codes, cell: Rows, cells: int) -> Floats:
     return sums
 
 
-@compiled
-def _search(
-    codes: Codes,
-    scales: Floats,
-    rows: NDArray[np.int32],
-    starts: Rows,
-    centres: Codes,
-    centre_scales: Floats,
-    queries: Codes,
-    count: int,
-    probes: int,
-    hidden: NDArray[np.bool_],
-) -> tuple[Floats, Rows]:
-    scores, found = np.full((len(queries), count), -np.float32(1e9)), np.full((len(queries), count), -1)
-    closeness, cells = np.empty(probes, np.float32), np.empty(probes, np.int64)
-    for number in range(len(queries)):
-        query, best, best_rows = queries[number].astype(np.int16), scores[number], found[number]
-        closeness[:] = -1e9
-        for cell in range(len(centres)):
-            score = _dot(centres, cell, query) * centre_scales[cell]
-            if score > closeness[probes - 1]:
-                _insert(closeness, cells, score, cell)
-        for probed in cells:
-            for place in range(starts[probed], starts[probed + 1]):
-                score = _dot(codes, place, query) * scales[place]
-                if score > best[count - 1] and not (len(hidden) and hidden[rows[place]]):
-                    _insert(best, best_rows, score, np.int64(rows[place]))
-    return scores, found
+@cache
+def _scanner(width: int) -> Callable[..., tuple[Floats, Rows]]:
+    """The search, compiled for one width, which makes it twice as fast."""
 
+    @compiled
+    def scan(
+        codes: Codes,
+        scales: Floats,
+        rows: NDArray[np.int32],
+        starts: Rows,
+        queries: Codes,
+        probed: Rows,
+        count: int,
+        hidden: NDArray[np.bool_],
+    ) -> tuple[Floats, Rows]:
+        """The best scores and rows for each query, in the cells that are `probed` for it."""
+        scores, found = np.full((len(queries), count), -np.float32(1e9)), np.full((len(queries), count), -1)
+        wide, products = queries.astype(np.int16), np.empty(np.diff(starts).max(), np.float32)
+        # Cell by cell, so that each is read once. The nearest come first, since their rows shut most others out.
+        turns = probed + len(starts)
+        turns[:, 0] = probed[:, 0]
+        for visit in turns.ravel().argsort():
+            number, probe = divmod(visit, probed.shape[1])
+            start, end = starts[probed[number, probe]], starts[probed[number, probe] + 1]
+            cell, own_scales, query = codes[start:end], scales[start:end], wide[number]
+            for place in range(len(cell)):
+                total = np.int32(0)
+                for column in range(width):
+                    total = np.int32(total + np.int32(cell[place, column]) * np.int32(query[column]))
+                products[place] = np.float32(total) * own_scales[place]
+            best, best_rows = scores[number], found[number]
+            for place in range(len(cell)):
+                if products[place] > best[count - 1] and not (len(hidden) and hidden[rows[start + place]]):
+                    _insert(best, best_rows, products[place], np.int64(rows[start + place]))
+        return scores, found
 
-@compiled
-def _dot(codes: Codes, row: int, query: NDArray[np.int16]) -> np.float32:
-    total = np.int32(0)
-    for column in range(len(query)):
-        total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
-    return np.float32(total)
+    return scan
 
 
 @compiled

@@ -31,7 +31,7 @@ def fit_names(atoms: pl.DataFrame, settings: NameSettings, seed: int, log: Log |
     growth = max(1.0, len(atoms) / LARGE_RELEASE) ** 0.5
     rows = int(min(max(ROWS_PER_ATOM * len(atoms), 4096), settings.most_rows * growth))
     pairs = _synonym_pairs(atoms, int(min(PAIRS_PER_ATOM * len(atoms), settings.pairs * growth)), rng)
-    table = _initial(atoms["name"], rows, settings.width, rng)
+    table = _initial(atoms["name"], int(COUNTED_NAMES * growth), rows, settings.width, rng)
     squares = np.full(rows, FIRST_SQUARES, np.float32)
     with progress("Training the name encoder", len(pairs)) as advance:
         for step, batch in enumerate(_batches(pairs, rng)):
@@ -114,9 +114,9 @@ def _batches(pairs: pl.DataFrame, rng: np.random.Generator) -> Iterator[pl.DataF
         yield pairs.slice(start, size)
 
 
-def _initial(names: pl.Series, rows: int, width: int, rng: np.random.Generator) -> Vectors:
+def _initial(names: pl.Series, counted: int, rows: int, width: int, rng: np.random.Generator) -> Vectors:
     """Random rows, longer for rarer features, so that training starts from the cosines of TF-IDF."""
-    some = wordings(names.sort().gather_every(len(names) // COUNTED_NAMES + 1))
+    some = wordings(names.sort().gather_every(len(names) // counted + 1))
     counts = np.ones(rows)
     for start in range(0, len(some), 8 * NAMES_AT_ONCE):
         counts += np.bincount(bags(some.slice(start, 8 * NAMES_AT_ONCE), rows)[1], minlength=rows)

@@ -16,15 +16,17 @@ from atomsense.runtime.progress import progress
 WIDTH = 200
 NGRAMS = (3, 6)
 BUCKETS = 100_000  # 40 MB as stored; gensim's default would take 800 MB in every model
+LARGE_CORPUS = 1_500_000  # texts; beyond, the buckets grow with its square root, as its words do
 EPOCHS = 3
 
 
 def train_words(texts: pl.Series, seed: int, out: Path, name: str) -> None:
+    buckets = int(BUCKETS * max(1, len(texts) / LARGE_CORPUS) ** 0.5)
     model = FastText(
         vector_size=WIDTH,
         min_n=NGRAMS[0],
         max_n=NGRAMS[1],
-        bucket=BUCKETS,
+        bucket=buckets,
         min_count=2,
         alpha=0.05,
         seed=seed,
@@ -42,5 +44,5 @@ def train_words(texts: pl.Series, seed: int, out: Path, name: str) -> None:
         sentences = LineSentence(corpus)
         model.build_vocab(sentences)
         model.train(sentences, total_examples=model.corpus_count, epochs=EPOCHS, callbacks=[Report()])
-    with writing_words(out, pl.Series(model.wv.index_to_key), WIDTH, BUCKETS, NGRAMS, name=name) as matrix:
+    with writing_words(out, pl.Series(model.wv.index_to_key), WIDTH, buckets, NGRAMS, name=name) as matrix:
         matrix[:] = np.vstack([model.wv.vectors_vocab, model.wv.vectors_ngrams])

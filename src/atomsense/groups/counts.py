@@ -9,18 +9,22 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.text.hashing import Hashes, Places, hashes, word_ngrams
+from atomsense.runtime.compiling import compiled
+from atomsense.text.hashing import EMPTY, Hashes, Places, hashes, word_ngrams
 
 ATOMS_AT_ONCE = 250_000
 LABEL_BITS = np.uint64(0xFF)
+GUESSES = 3
 FEATURES_AT_ONCE = 2  # each holds all of its keys while it sorts them
 PARENTHESIS = re.compile(r"\([^()]+\)")
+
+Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Keys:
 
 def _whole(keys: pl.Series) -> Keys:
     found = hashes(keys)
-    rows = np.flatnonzero(found != hashes([""]))
+    rows = np.flatnonzero(found != EMPTY)
     return Keys(rows, found[rows], lambda chosen: keys.gather(rows[chosen]).to_list())
 
 
@@ -96,22 +100,24 @@ class Counts:
 
     key: Places
     label: Places
-    atoms: NDArray[np.float64]
-    total: NDArray[np.float64]
+    atoms: Doubles
+    total: Doubles
 
-    def by_term(self, weights: NDArray[Any], rows: Places, terms: int, labels: int) -> NDArray[np.float64]:
+    def by_term(self, weights: Doubles, rows: Places, terms: int, labels: int) -> Doubles:
         """Add up the weighted counts of the keys that belong to the same term."""
-        cells = rows[self.key] * labels + self.label
-        sums = np.bincount(cells, self.atoms * weights[self.key], terms * labels)
-        return sums.astype(float, copy=False).reshape(terms, labels)
+        return _by_term(self.key, self.label, self.atoms, weights, rows, np.zeros((terms, labels)))
 
 
 @dataclass(frozen=True)
 class Table:
-    """Each entry is a key's hash with a label in its last byte. They are sorted, so a look-up is a binary search."""
+    """Each entry is a key's hash with a label in its last byte. They are sorted."""
 
     entries: Hashes
     atoms: NDArray[np.uint32]
+
+    def __post_init__(self) -> None:
+        for values in vars(self).values():
+            values.setflags(write=False)  # like mapped ones, so that the loops are compiled once
 
     @classmethod
     def count(cls, feature: str, atoms: pl.DataFrame, labels: NDArray[np.uint8]) -> Self:
@@ -135,17 +141,48 @@ class Table:
             np.save(folder / f"{feature}.{part}.npy", values)
 
     def look_up(self, keys: Hashes) -> Counts:
-        distinct, place = np.unique(keys & ~LABEL_BITS, return_inverse=True)
-        first = self.entries.searchsorted(distinct)
-        sizes = (self.entries.searchsorted(distinct | LABEL_BITS, "right") - first)[place]
-        key = np.repeat(np.arange(len(keys)), sizes)
-        found = np.arange(len(key)) + (first[place] - sizes.cumsum() + sizes)[key]
-        atoms = self.atoms[found].astype(float)
-        total = np.bincount(key, atoms, len(keys)).astype(float)
-        return Counts(key, (self.entries[found] & LABEL_BITS).astype(np.int64), atoms, total)
+        return Counts(*_counts(self.entries, self.atoms, keys))
 
 
 def count(features: Iterable[str], atoms: pl.DataFrame, labels: NDArray[np.uint8]) -> dict[str, Table]:
     with ThreadPoolExecutor(FEATURES_AT_ONCE) as pool:
         tables = {feature: pool.submit(Table.count, feature, atoms, labels) for feature in features}
     return {feature: table.result() for feature, table in tables.items()}
+
+
+@compiled
+def _counts(entries: Hashes, atoms: NDArray[np.uint32], keys: Hashes) -> tuple[Places, Places, Doubles, Doubles]:
+    firsts, ends, size = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
+    for key in range(len(keys)):
+        firsts[key] = end = _first_from(entries, keys[key] & ~LABEL_BITS)
+        while end < len(entries) and entries[end] <= keys[key] | LABEL_BITS:
+            end += 1
+        ends[key], size = end, size + end - firsts[key]
+    owners, labels = np.empty(size, np.int64), np.empty(size, np.int64)
+    counts, totals, row = np.empty(size), np.zeros(len(keys)), 0
+    for key in range(len(keys)):
+        for place in range(firsts[key], ends[key]):
+            owners[row], labels[row], counts[row] = key, entries[place] & LABEL_BITS, atoms[place]
+            totals[key] += atoms[place]
+            row += 1
+    return owners, labels, counts, totals
+
+
+@compiled
+def _first_from(entries: Hashes, least: np.uint64) -> int:
+    """The place of the first entry that is at least this. Hashes are spread evenly, so a few guesses come close."""
+    place, density = 0, len(entries) / 2.0**64
+    for _ in range(GUESSES if len(entries) else 0):
+        place = min(max(place + int((float(least) - float(entries[place])) * density), 0), len(entries) - 1)
+    while place > 0 and entries[place - 1] >= least:
+        place -= 1
+    while place < len(entries) and entries[place] < least:
+        place += 1
+    return place
+
+
+@compiled
+def _by_term(keys: Places, labels: Places, atoms: Doubles, weights: Doubles, rows: Places, sums: Doubles) -> Doubles:
+    for place, key in enumerate(keys):
+        sums[rows[key], labels[place]] += atoms[place] * weights[key]
+    return sums

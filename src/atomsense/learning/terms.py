@@ -35,6 +35,10 @@ def context_of(terms: pl.DataFrame, known_sources: Iterable[str]) -> pl.Series:
     return (2 * known.cast(pl.Int32) + terms["hierarchy"].is_not_null().cast(pl.Int32)).alias("context")
 
 
+def source_names(atoms: pl.DataFrame) -> dict[str, str]:
+    return dict(atoms.select("source", "source_name").unique().sort(pl.all()).rows())
+
+
 def _tidy_column(field: str, column: pl.Series) -> pl.Series:
     if len(column) <= FEW_ROWS:
         return pl.Series([_tidy_value(field, value) for value in column.to_list()], dtype=pl.String)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from atomsense.encoders.index import VectorIndex
 from atomsense.groups.fused.evidence import CERTAINTY, Floats, softmax
-from atomsense.groups.paper.classifier import source_names
 from atomsense.groups.paper.settings import NetworkSettings
 from atomsense.groups.perceptron import Perceptron
 from atomsense.groups.settings import FusedSettings
+from atomsense.learning.terms import source_names
 from atomsense.release.semantic_types import TYPES, type_numbers
 from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import read_json, write_json

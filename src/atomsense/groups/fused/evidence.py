@@ -32,6 +32,7 @@ TITLES = {
     "neighbours": "nearest atoms",
 }
 _GROUP_OF_TYPE = MEMBERSHIP.argmax(1)
+_MEASURES, _LEAST = len(MEASURES), np.float32(1e-6)
 
 
 @dataclass(frozen=True)
@@ -80,28 +81,11 @@ class Evidence:
 
     @classmethod
     def _gather(cls, terms: pl.DataFrame, scores: Scores, pools: Pools, allowed: NDArray[np.bool_], most: int) -> Self:
-        atoms = np.stack(list(scores.experts.values()), 1)  # terms by experts by labels
-        totals = atoms.sum(2, keepdims=True)
-        shares = atoms / np.maximum(totals, 1e-6)
-        odds, support = np.log((atoms + UNSEEN) / (totals + ALL_UNSEEN)), np.log1p(totals)
-        backing = shares.sum(1)
-        backing = np.where(allowed, backing + pools.mean(backing), -1)
-        candidates = np.argsort(-backing, axis=1, kind="stable")[:, :most]
-        rows = np.arange(len(terms))[:, None]
-
-        def picked(values: Floats) -> Floats:
-            return np.asarray(values[rows, :, candidates] if values.shape[2] > 1 else values.swapaxes(1, 2))
-
-        knowing = np.maximum(pools.mean((totals > 0).astype(np.float32)), 1e-6)
-        pooled = picked(pools.mean(shares)) / picked(knowing), picked(pools.mean(odds)), picked(pools.mean(support))
         names = terms["folded"].to_list()
         sizes = pools.sizes, [name.count(" ") + 1 for name in names], [len(name) or 1 for name in names]
-        features = np.empty((len(terms), most, len(scores.experts) * len(MEASURES) + len(OF_TERM)), np.float32)
-        for place, values in enumerate([picked(shares), picked(odds), picked(support), *pooled]):
-            features[..., place : -len(OF_TERM) : len(MEASURES)] = values
-        of_term = np.column_stack([*np.log(np.array(sizes)), scores.novelty, pools.mean(scores.novelty)])
-        features[..., -len(OF_TERM) :] = of_term[:, None]
-        features[backing[rows, candidates] < 0] = np.nan
+        of_terms = np.column_stack([*np.log(np.array(sizes)), scores.novelty, pools.mean(scores.novelty)])
+        atoms, order = np.stack(list(scores.experts.values()), 1), pools.numbers.argsort(kind="stable")
+        candidates, features = _weighed(atoms, of_terms, order, pools.sizes, allowed, most)
         listed = [f"{expert} {measure}" for expert in scores.experts for measure in MEASURES]
         return cls(candidates, features, [*listed, *OF_TERM])
 
@@ -119,3 +103,78 @@ def _by_group(atoms: Floats, group_of_type: Places, groups: int) -> Floats:
         for column, group in enumerate(group_of_type):
             sums[row, group] += atoms[row, column]
     return sums
+
+
+@compiled
+def _weighed(
+    atoms: Floats, of_terms: NDArray[np.float64], order: Places, sizes: Places, allowed: NDArray[np.bool_], most: int
+) -> tuple[Places, Floats]:
+    """Candidates and their features, from `atoms` of terms by experts by labels. In `order`, synonyms are together."""
+    _, experts, labels = atoms.shape
+    candidates = np.empty((len(atoms), most), np.int64)
+    features = np.empty((len(atoms), most, experts * _MEASURES + of_terms.shape[1]), np.float32)
+    totals, backing = _totals(atoms), np.empty(labels, np.float32)
+    pooled, first = np.empty((3, experts, labels), np.float32), 0
+    while first < len(order):
+        pool = order[first : first + sizes[order[first]]]
+        first += len(pool)
+        pooled_backing = _pool(atoms, totals, pool, pooled) if len(pool) > 1 else backing
+        for row in pool:
+            _backing(atoms[row], totals[row], backing)
+            merit = np.where(allowed[row], backing + pooled_backing, np.float32(-1))
+            for place in range(most):
+                label = candidates[row, place] = merit.argmax()
+                merit[label], out = -2, features[row, place]
+                for expert in range(experts):
+                    own, at = _measures(atoms[row, expert, label], totals[row, expert]), expert * _MEASURES
+                    for measure in range(3):
+                        out[at + measure] = own[measure]
+                        out[at + 3 + measure] = pooled[measure, expert, label] if len(pool) > 1 else own[measure]
+                out[experts * _MEASURES :] = of_terms[row]
+                if not allowed[row, label]:
+                    out[:] = np.nan
+    return candidates, features
+
+
+@compiled
+def _measures(atoms: np.float32, total: np.float32) -> tuple[np.float32, np.float32, np.float32]:
+    """A label's share of an expert's atoms, its log odds, and how much the expert knows."""
+    odds = (atoms + np.float32(UNSEEN)) / (total + np.float32(ALL_UNSEEN))
+    return atoms / max(total, _LEAST), np.log(odds), np.log1p(total)
+
+
+@compiled
+def _backing(atoms: Floats, totals: Floats, out: Floats) -> None:
+    """Each label's shares, added over the experts."""
+    out[:] = 0
+    for expert, total in enumerate(totals):
+        for label in range(len(out)):
+            out[label] += atoms[expert, label] / max(total, _LEAST)
+
+
+@compiled
+def _pool(atoms: Floats, totals: Floats, pool: Places, means: Floats) -> Floats:
+    """Fill in the means of the measures, and return the mean backing. An expert's shares count where it knows any."""
+    means[:], backing = 0, np.zeros(atoms.shape[2], np.float32)
+    for expert in range(atoms.shape[1]):
+        knowing = 0
+        for row in pool:
+            unseen, knowing = _measures(np.float32(0), totals[row, expert]), knowing + (totals[row, expert] > 0)
+            for label, count in enumerate(atoms[row, expert]):
+                own = _measures(count, totals[row, expert]) if count else unseen
+                for measure in range(3):
+                    means[measure, expert, label] += own[measure] / len(pool)
+        backing += means[0, expert]
+        means[0, expert] *= len(pool) / max(knowing, 1)
+    return backing
+
+
+@compiled
+def _totals(atoms: Floats) -> Floats:
+    totals = np.zeros(atoms.shape[:2], np.float32)
+    for row, expert in np.ndindex(totals.shape):
+        total = np.float32(0)
+        for label in range(atoms.shape[2]):
+            total += atoms[row, expert, label]
+        totals[row, expert] = total
+    return totals

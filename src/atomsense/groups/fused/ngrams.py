@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from atomsense.groups.fused.evidence import softmax
 from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import TYPES
-from atomsense.runtime.compiling import compiled
+from atomsense.runtime.compiling import compiled, widened
 from atomsense.text.hashing import SPACE, Hashes, Places, as_bytes, span_hash
 
 WIDTH, BUCKETS_PER_ATOM = 32, 16
@@ -24,8 +24,6 @@ OPEN, CLOSE, SHAPE_LENGTH = ord("<"), ord(">"), 12
 SHAPES = np.arange(256, dtype=np.uint8)  # for each byte, `a`, `A`, `0` or itself
 for _signs in (ascii_lowercase, ascii_uppercase, digits):
     SHAPES[list(_signs.encode())] = ord(_signs[0])
-# Numba cannot read fp16, so its bits are looked up.
-HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -78,7 +76,7 @@ class Ngrams:
 
     def probabilities(self, terms: pl.DataFrame) -> Floats:
         """Spelt terms by types."""
-        states = _sums(*_bags(*self.texts(terms), len(self.vectors)), self.vectors.view(np.uint16), HALVES)
+        states = _sums(*_bags(*self.texts(terms), len(self.vectors)), self.vectors.view(np.uint16))
         return softmax(states.astype(float) @ self.output[:-1] + self.output[-1])
 
 
@@ -156,14 +154,13 @@ def _words(text: Bytes, length: int, found: Hashes, weights: Floats, first: int)
 
 
 @compiled
-def _sums(
-    edges: Places, buckets: NDArray[np.uint32], weights: Floats, bits: NDArray[np.uint16], halves: Floats
-) -> Floats:
-    states = np.zeros((len(edges) - 1, bits.shape[1]), np.float32)
+def _sums(edges: Places, buckets: NDArray[np.uint32], weights: Floats, bits: NDArray[np.uint16]) -> Floats:
+    states = np.zeros((len(edges) - 1, WIDTH), np.float32)
     for row in range(len(states)):
         for entry in range(edges[row], edges[row + 1]):
-            for column in range(bits.shape[1]):
-                states[row, column] += weights[entry] * halves[bits[buckets[entry], column]]
+            bucket, weight = buckets[entry], weights[entry]
+            for column in range(WIDTH):
+                states[row, column] += weight * widened(bits[bucket, column])
     return states
 
 

@@ -39,10 +39,6 @@ class Classifier:
         return answers.select("group", "delta", evidence=evidence)
 
 
-def source_names(atoms: pl.DataFrame) -> dict[str, str]:
-    return dict(atoms.select("source", "source_name").unique().sort(pl.all()).rows())
-
-
 def inputs_of(terms: pl.DataFrame, sources: dict[str, str], encoders: Encoders) -> list[Embedded]:
     """A source that training never saw counts as none: a few source names are too few to generalise from."""
     return [

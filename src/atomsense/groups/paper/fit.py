@@ -18,7 +18,7 @@ from atomsense.groups.paper.waterfall import fit_waterfall
 from atomsense.groups.perceptron import Perceptron
 from atomsense.groups.settings import GroupSettings
 from atomsense.learning.splits import Sampling, withheld
-from atomsense.learning.terms import in_all_views
+from atomsense.learning.terms import in_all_views, source_names
 from atomsense.release.semantic_types import GROUPS, group_numbers
 from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import MANIFEST, read_json, stored
@@ -36,7 +36,7 @@ class Examples:
 
     @classmethod
     def of(cls, atoms: pl.DataFrame, encoders: Encoders) -> Self:
-        inputs = network.Inputs(classifier.inputs_of(atoms, classifier.source_names(atoms), encoders))
+        inputs = network.Inputs(classifier.inputs_of(atoms, source_names(atoms), encoders))
         return cls(atoms["rate"], inputs, group_numbers(atoms["group"]).astype(np.int64))
 
     def train(self, rows: network.Rows, settings: NetworkSettings, seed: int) -> Iterator[tuple[nn.Sequential, float]]:
@@ -95,7 +95,7 @@ def _fit_network(
     atoms: pl.DataFrame, encoders: Encoders, settings: NetworkSettings, seed: int, out: Path
 ) -> list[float]:
     """Returns each epoch's loss."""
-    facts = {"settings": asdict(settings), "groups": GROUPS, "sources": classifier.source_names(atoms)}
+    facts = {"settings": asdict(settings), "groups": GROUPS, "sources": source_names(atoms)}
     networks, losses = zip(*Examples.of(atoms, encoders).train(np.arange(len(atoms)), settings, seed), strict=True)
     with stored(out, classifier.KIND, rows=len(atoms), **facts) as (folder, _):
         Perceptron.of(network.weights_of(networks[-1])).save(folder / classifier.WEIGHTS)

@@ -86,11 +86,13 @@ def _evaluate_suggest(
     project: Project, previous: str, name: str, atoms: pl.DataFrame, model: GroupModel, version: registry.ModelVersion
 ) -> None:
     from atomsense.concepts import evaluation
+    from atomsense.concepts.index import forget_index
     from atomsense.learning.folds import with_earlier_concepts
 
     earlier, pair = project.release(previous), f"{previous} -> {name}"
     found = evaluation.outcomes(model.concepts, with_earlier_concepts(atoms, project.release(name), earlier), earlier)
     found.write_parquet(SUGGESTIONS / name / "answers.parquet")
+    forget_index(earlier, model.names)  # it is larger than the model, and no later stage looks in that release
     figures, table = pl.DataFrame(evaluation.summarise(found)), SUGGESTIONS / name / "methods.csv"
     write_results([figures.select(pl.lit(pair).alias("pair"), pl.all())], table, "csv")
     described = {"model": registry.uri_of(version), "test_release": name, **asdict(project.params.sampling)}
