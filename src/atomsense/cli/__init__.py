@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -40,6 +42,9 @@ def stage(name: str, release: Annotated[str | None, typer.Argument()] = None) ->
 
 
 def main() -> None:
+    # Looking for cycles among the libraries' objects, as they load and at the end, takes a fifth of a first answer.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # Unwinding removes the temporary copies of the user's text.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:

@@ -60,8 +60,7 @@ def annotate(
             path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
         batches = in_batches(read_documents(path, column=column) if text is None else [Document("1", text)])
         batches = counted(chain([next(batches)], batches), "documents")  # a bad file is refused before the model loads
-        senses = load_senses(model)
-        found = ((batch, senses.mentions(batch, **options)) for batch in batches)
+        found = load_senses(model).mentions_in(batches, **options)
         if format not in WITH_TEXT:
             return write_results((mentions.drop("number") for _, mentions in found), out, format)
         from atomsense.formats.pubtator import write_pubtator

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import isnan
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -176,16 +177,15 @@ class GroupModel:
 def _table(answers: Answers, min_confidence: float) -> pl.DataFrame:
     confidence = rounded_down(answers["confidence"])
     parts = zip(answers["evidence"], answers["predicted_type"], answers["plausibility"].tolist(), strict=True)
-    columns: tuple[Any, ...] = (
+    columns = (
         list(answers["predicted_group"]),
-        confidence,
+        confidence.tolist(),
         answers["predicted_type"],
-        rounded_down(answers["type_confidence"]),
-        confidence < min_confidence,
+        [None if isnan(value) else value for value in rounded_down(answers["type_confidence"]).tolist()],
+        (confidence < min_confidence).tolist(),
         [_evidence(*row) for row in parts],
     )
-    pairs = zip(COLUMNS.items(), columns, strict=True)
-    return pl.DataFrame([pl.Series(name, values, dtype, nan_to_null=True) for (name, dtype), values in pairs])
+    return pl.DataFrame([pl.Series(name, values, COLUMNS[name]) for name, values in zip(COLUMNS, columns, strict=True)])
 
 
 def _evidence(of_group: str, tui: str | None, plausibility: float) -> str:

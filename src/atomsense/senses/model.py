@@ -1,10 +1,11 @@
 """The word-sense model, as one folder: a release's index, what a corpus taught, and the encoders."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from atomsense.formats.frames import as_documents, as_frame, extended, like_inpu
 from atomsense.learning.metrics import reported
 from atomsense.learning.ranker import Ranker
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS
+from atomsense.runtime.cores import on_all_cores
 from atomsense.runtime.kinds import MODEL_KINDS, SENSES_MODEL
 from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import read_manifest
@@ -53,7 +55,7 @@ class SenseModel:
         Without `taught`, the model answers as it did before it learnt from annotations.
         """
         self.manifest = read_manifest(folder, MODEL_KINDS[SENSES_MODEL])
-        self.folder, self.learnt = folder, read_manifest(folder / "learnt", LEARNT)
+        self.folder, self.learnt = folder.absolute(), read_manifest(folder / "learnt", LEARNT)
         self.index = Index(folder / "index")
         self.knowledge = Knowledge(self.index, folder / "learnt", folder / "encoder", in_bulk)
         self.settings = PageRankSettings(**self.learnt["settings"])
@@ -63,7 +65,7 @@ class SenseModel:
         self._concepts = pl.concat([part.concepts for part in tables])
         self._named = self._concepts.select("concept", "name", "group")
         self._codes = pl.concat([part.codes for part in tables])
-        self.annotator = lru_cache(SELECTIONS_KEPT)(self._annotator)
+        self.annotator, self._turn = lru_cache(SELECTIONS_KEPT)(self._annotator), Lock()
 
     def disambiguate(self, rows: Any, method: str = DEFAULT_METHOD, relations: Sequence[str] = ()) -> Any:
         """Add `concept`, `confidence`, `evidence` and the flags to rows of `text`, `start`, `end` and any `candidates`.
@@ -92,8 +94,10 @@ class SenseModel:
         concept are left out.
         """
         batches = in_batches(as_documents(texts, column))
-        found = pl.concat(self.mentions(batch, groups, sources, types, nested, min_confidence) for batch in batches)
-        return like_input(texts, found.drop("number"))
+        found = self.mentions_in(
+            batches, groups=groups, sources=sources, types=types, nested=nested, min_confidence=min_confidence
+        )
+        return like_input(texts, pl.concat(mentions for _, mentions in found).drop("number"))
 
     def answers(self, rows: list[dict[str, Any]], method: str, relations: Sequence[str] = ()) -> pl.DataFrame:
         """What `disambiguate` adds, for one batch."""
@@ -119,6 +123,13 @@ class SenseModel:
         concepts = self.index.concepts["concept"].gather(sense[best])
         return requests.completed(concepts, chances[best], decided.select(evidence).to_series())
 
+    def mentions_in(
+        self, batches: Iterable[list[Document]], **options: Any
+    ) -> Iterator[tuple[list[Document], pl.DataFrame]]:
+        """Each batch with its `mentions`. Several batches are shared between the cores."""
+        identity = self.folder, self.manifest["digest"], self._taught is not None
+        return on_all_cores(batches, partial(self.mentions, **options), partial(_mentions_in_worker, identity, options))
+
     @without_collector()
     def mentions(
         self,
@@ -138,7 +149,8 @@ class SenseModel:
             _among(groups, GROUPS, "group"),
             _among(types, GROUP_OF_TYPE, "semantic type"),
         )
-        found = annotator.mentions(read(document.text for document in documents), least, nested)
+        with self._turn:  # the annotator keeps what it learns of words and terms
+            found = annotator.mentions(read(document.text for document in documents), least, nested)
         return self._table(documents, found, annotator.finder.tagger.selection)
 
     def learnt_from(self) -> pl.Series:
@@ -195,6 +207,18 @@ class SenseModel:
             **dict(zip(FLAGS, np.concatenate([np.zeros((0, len(FLAGS)), bool), *marks]).T, strict=True)),
         }
         return pl.DataFrame(columns).with_columns(reported(pl.col("confidence")))
+
+
+def _mentions_in_worker(identity: tuple[Path, str, bool], options: dict[str, Any], batch: list[Document]) -> pl.DataFrame:
+    return _worker_model(*identity).mentions(batch, **options)
+
+
+@lru_cache(1)
+def _worker_model(folder: Path, digest: str, taught: bool) -> SenseModel:
+    model = SenseModel(folder, taught=taught)
+    if model.manifest["digest"] != digest:
+        raise InputError(f"{folder}: has been replaced by another model. Load it again.")
+    return model
 
 
 def _within(asked: Names, taught: Names) -> bool:

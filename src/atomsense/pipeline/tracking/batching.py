@@ -1,59 +1,67 @@
 """Answer the requests that wait at a server in one call, since most of a small call's time does not grow with it."""
 
-import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass
-from threading import Lock
+from threading import Condition
 from typing import Any
-from unicodedata import normalize
 
-import polars as pl
-
-from atomsense.formats.headers import find_fields
+LONGEST_WAIT = 0.03  # seconds
 
 
 @dataclass(eq=False)
 class _Request:
-    terms: pl.DataFrame
+    rows: Any
     params: dict[str, Any]
-    source_concepts: set[str]
-    answers: pl.DataFrame | None = None
+    kind: Hashable
+    claims: Set[str]
+    answers: Any = None
 
 
 class Batcher:
-    """`predict(terms, **params)` gives a row for each term. No request's answers depend on another request."""
+    """`answer_all(requests' rows, **params)` gives the answers to each. It runs in one thread at a time."""
 
-    def __init__(self, predict: Callable[..., pl.DataFrame]) -> None:
-        self._predict, self._turn = predict, Lock()
+    def __init__(self, answer_all: Callable[..., list[Any]]) -> None:
+        self._answer_all, self._changed = answer_all, Condition()
         self._waiting: list[_Request] = []
+        self._busy, self._expected = False, 1
 
-    def answer(self, terms: pl.DataFrame, params: dict[str, Any]) -> pl.DataFrame:
-        request = _Request(terms, params, _source_concepts(terms))
-        self._waiting.append(request)
-        with self._turn:
-            self._waiting.remove(request)
-            if request.answers is not None:
-                return request.answers
-            batch = self._batch_with(request)
-            answers, start = self._predict(pl.concat([each.terms for each in batch]), **params), 0
-            for each in batch:
-                each.answers = answers.slice(start, len(each.terms))
-                start += len(each.terms)
-            return answers.head(len(terms))
+    def answer(self, rows: Any, params: dict[str, Any], kind: Hashable = None, claims: Set[str] = frozenset()) -> Any:
+        """Requests share a call only if they are of one `kind`, have the same `params`, and no `claims` in common."""
+        request = _Request(rows, params, kind, claims)
+        if not (batch := self._turn_of(request)):
+            return request.answers
+        try:
+            for each, answers in zip(batch, self._answer_all([each.rows for each in batch], **params), strict=True):
+                each.answers = answers
+        finally:
+            with self._changed:
+                self._busy, self._expected = False, len(self._waiting)
+                self._waiting = [each for each in self._waiting if each.answers is None and each is not request]
+                self._changed.notify_all()
+        return request.answers
+
+    def _turn_of(self, request: _Request) -> list[_Request]:
+        """The batch that a request is to answer, or none if another has answered it.
+
+        It waits a moment for as many requests as there were during the last call. A lone client never waits.
+        """
+        deadline = time.monotonic() + LONGEST_WAIT
+        with self._changed:
+            self._waiting.append(request)
+            while request.answers is None:
+                patience = deadline - time.monotonic()
+                if not self._busy and (len(self._waiting) >= self._expected or patience <= 0):
+                    self._busy = True
+                    return self._batch_with(request)
+                self._changed.wait(None if self._busy else patience)
+        return []
 
     def _batch_with(self, first: _Request) -> list[_Request]:
-        """Terms of one source concept inform each other, so requests that share one stay apart."""
-        batch, taken = [first], set(first.source_concepts)
-        for other in list(self._waiting):
-            alike = other.params == first.params and other.terms.schema == first.terms.schema
-            if other.answers is None and alike and taken.isdisjoint(other.source_concepts):
+        batch, taken = [first], set(first.claims)
+        for other in self._waiting:
+            alike = (other.params, other.kind) == (first.params, first.kind)
+            if other is not first and alike and taken.isdisjoint(other.claims):
                 batch.append(other)
-                taken |= other.source_concepts
+                taken |= other.claims
         return batch
-
-
-def _source_concepts(terms: pl.DataFrame) -> set[str]:
-    """By their digits and letters alone, so that two spellings of one are not taken for two."""
-    place = find_fields(terms.columns, "The terms").get("source_concept")
-    values = () if place is None else terms.to_series(place).to_list()
-    return {re.sub(r"[^0-9A-Z]", "", normalize("NFD", str(value)).upper()) for value in values if value is not None}

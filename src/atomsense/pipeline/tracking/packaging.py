@@ -16,7 +16,7 @@ from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
 PACKAGE = Path(__file__).parents[2]
 SERVING_NEEDS = (
-    "filelock mlflow numba numpy pandas platformdirs polars pyarrow rapidfuzz rich safetensors scipy "
+    "filelock loky mlflow numba numpy pandas platformdirs polars pyarrow rapidfuzz rich safetensors scipy "
     "threadpoolctl tokenizers"
 )
 

@@ -1,5 +1,6 @@
-"""What both served models do with a request and its answer."""
+"""What both served models do with a request."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,11 @@ from atomsense.errors import InputError
 
 
 class Served(PythonModel):
-    def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> pl.DataFrame:
-        raise NotImplementedError
+    answer: Callable[[pl.DataFrame, dict[str, Any]], pd.DataFrame]
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         try:
-            return _with_nulls(self.answer(_as_given(model_input), params))
+            return self.answer(_as_given(model_input), params)
         except InputError as error:  # the server hides the message of any other kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from error
 
@@ -41,15 +41,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return None if value != value else int(value) if value.is_integer() and abs(value) < 2**53 else value
     return None if value is pd.NA else value
-
-
-def _with_nulls(answers: pl.DataFrame) -> pd.DataFrame:
-    """The server would write pandas's missing value as NaN, which is not JSON."""
-    return pd.DataFrame(
-        {
-            column.name: pd.Series(column.to_list(), dtype=object)
-            if column.has_nulls() or column.dtype == pl.String
-            else column.to_numpy()
-            for column in answers
-        }
-    )

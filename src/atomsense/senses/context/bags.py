@@ -29,7 +29,7 @@ class Bags:
     @classmethod
     def of(cls, questions: Questions, vocabulary: Vocabulary) -> Self:
         tokens, asked, size = questions.tagged.tokens, len(questions), vocabulary.size
-        ids, text_of = np.append(vocabulary.ids(tokens.keys)[tokens.word], -1), np.append(tokens.text, -1)
+        ids, text_of = np.append(_ids(questions, vocabulary), -1), np.append(tokens.text, -1)
         counts = counted(text_of, ids, (len(questions.tagged.texts), size))
         texts, text = vocabulary.weighted(counts), questions.places[:, 0]
 
@@ -67,3 +67,12 @@ class Bags:
     @cached_property
     def whole(self) -> csr_array:
         return self.texts[self.text] - self.own
+
+
+def _ids(questions: Questions, vocabulary: Vocabulary) -> Indices:
+    """Of each token. Those of a text without a question count as unknown, which saves looking them up."""
+    tokens = questions.tagged.tokens
+    is_asked = (np.bincount(questions.places[:, 0], minlength=len(questions.tagged.texts)) > 0)[tokens.text]
+    words, ids = np.flatnonzero(np.bincount(tokens.word[is_asked])), np.full(len(tokens.keys), -1)
+    ids[words] = vocabulary.ids([tokens.keys[word] for word in words.tolist()])
+    return np.where(is_asked, ids[tokens.word], -1)

@@ -11,10 +11,10 @@ from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.tagger.coordination import completions
 from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Sense, Term
 from atomsense.senses.tagger.tagger import TERMS_KEPT, Tagger, holds_together
-from atomsense.senses.tagger.tokens import LONGEST_ACRONYM, Span, case_mark, is_filler, phrase_key, singular
+from atomsense.senses.tagger.tokens import Span, case_mark, is_filler, phrase_key
 from atomsense.senses.tagger.variants import Variants, stretches
+from atomsense.senses.tagger.words import Facts, Words, as_acronym
 
-MOSTLY_CAPITALS = 0.7  # a word that the corpus writes so this often is an acronym in lower case too
 NEARLY_AS_SIMILAR = 0.02
 NEARLY_A_NAME = 0.85  # the similarity from which a long form that has a word too many is linked
 EXACT_ENDINGS = ("CHEM", "GENE")  # another ending makes another thing: "muscarinic" is not muscarine
@@ -35,34 +35,31 @@ class Finder:
         acronyms: Callable[[str], list[int]],
     ) -> None:
         self.tagger, self._variants, self._encode = tagger, variants, encode
-        self._vocabulary, self._acronyms, self._selection = vocabulary, acronyms, tagger.selection
+        self._acronyms, self._selection = acronyms, tagger.selection
         self._listed = tagger.lexicon.naming(tagger.selection.listed)
         self._bags, self._nodes = variants.naming(tagger.wanted)
         self._linked: dict[Guess, Term | None] = {}
-        self._in_capitals = np.append(vocabulary.capitals > MOSTLY_CAPITALS, False)
         self._acronym = lru_cache(TERMS_KEPT)(self._acronym_term)
+        self._words = Words(tagger.lexicon, variants, vocabulary, self._acronym)
         self._sum = lru_cache(TERMS_KEPT)(self._sum_of)
 
     def find(self, batch: Batch) -> list[Mention]:
         """The mentions may overlap."""
-        tokens, lexicon = batch.tokens, self.tagger.lexicon
-        ids = lexicon.ids(tokens.keys)
-        first, last, node = lexicon.walk(tokens, ids)
+        words = self._words.of(batch.tokens)
+        first, last, node = self.tagger.lexicon.walk(batch.tokens, words["id"])
         found = {(one.text, one.start, one.end): one for one in self.tagger.names(batch, first, last, node)}
-        known = self._vocabulary.ids(tokens.keys)
-        found |= self._acronyms_in(batch, ids, known, found)
+        found |= self._acronyms_in(batch, words, found)
         named = (first << 5 | last - first)[self._listed[node]]
-        found = self._mentions(self._variants_in(batch, (ids < 0) & (known < 0), named)) | found
+        found = self._mentions(self._variants_in(batch, words, named)) | found
         return [*found.values(), *self._mentions(self._around(batch, found)).values()]
 
-    def _acronyms_in(
-        self, batch: Batch, ids: Indices, known: Indices, names: dict[Span, Mention]
-    ) -> dict[Span, Mention]:
-        """`ids` are the lexicon's for the batch's words, and `known` the vocabulary's."""
-        tokens, capitals = batch.tokens, self._in_capitals[known].tolist()
-        shorts = map(_as_acronym, tokens.surfaces, capitals)
-        terms = [self._acronym(short, id) if short else None for short, id in zip(shorts, ids.tolist(), strict=True)]
-        places = np.flatnonzero(np.array([term is not None for term in terms], bool)[tokens.word])
+    def _acronyms_in(self, batch: Batch, words: Facts, names: dict[Span, Mention]) -> dict[Span, Mention]:
+        tokens, acronyms = batch.tokens, np.flatnonzero(words["acronym"])
+        terms = {
+            word: self._acronym(as_acronym(tokens.surfaces[word], capitals), id)
+            for word, (id, capitals) in zip(acronyms.tolist(), words[["id", "capitals"]][acronyms].tolist(), strict=True)
+        }
+        places = np.flatnonzero(words["acronym"][tokens.word])
         return {
             span: Mention(*span, term)
             for span, word in zip(tokens.spans(places, places), tokens.word[places].tolist(), strict=True)
@@ -77,15 +74,12 @@ class Finder:
         is_wanted = any(self._selection.wanted[sense.concept] for sense in senses)
         return Term(short, Kind.ACRONYM, sorted(senses)) if is_wanted else None
 
-    def _variants_in(self, batch: Batch, unknown: NDArray[np.bool_], named: Indices) -> dict[Span, Guess]:
-        """Stretches that are not among the `named` ones. Only words that nobody knows can be misspelt."""
-        tokens, keys, misspelt = batch.tokens, list(batch.tokens.keys), np.zeros(len(unknown), bool)
-        for word in np.flatnonzero(unknown).tolist():
-            keys[word] = self._variants.corrected(keys[word])
-            misspelt[word] = keys[word] != tokens.keys[word]
-        first, last, sums = stretches(tokens, np.fromiter(map(self._variants.hash, keys), np.uint64), self._bags)
+    def _variants_in(self, batch: Batch, words: Facts, named: Indices) -> dict[Span, Guess]:
+        """Stretches that are not among the `named` ones."""
+        tokens = batch.tokens
+        first, last, sums = stretches(tokens, words, self._bags)
         new = ~np.isin(first << 5 | last - first, named)
-        first, last, slips = first[new], last[new], np.append(0, misspelt[tokens.word].cumsum())
+        first, last, slips = first[new], last[new], np.append(0, words["misspelt"][tokens.word].cumsum())
         guesses: dict[Span, Guess] = {}
         rows = tokens.spans(first, last), sums[new].tolist(), (slips[last + 1] > slips[first]).tolist()
         for (text, start, end), total, has_slip in zip(*rows, strict=True):
@@ -163,13 +157,3 @@ class Finder:
     def _are_alike(self, *mentions: Mention) -> bool:
         one, other = ({self._selection.group(concept) for concept in mention.term.concepts} for mention in mentions)
         return mentions[0].term.kind == Kind.NAME and bool(one & other)
-
-
-@lru_cache(TERMS_KEPT)
-def _as_acronym(word: str, mostly_capitals: bool) -> str:
-    if len(word) > LONGEST_ACRONYM + 1 or not word.isalpha():
-        return ""
-    if case_mark(word):
-        return singular(word)
-    has_no_vowel = len(word) > 2 and word.isascii() and not set(word) & set("aeiouy")
-    return word.upper() if word.islower() and len(word) > 1 and (mostly_capitals or has_no_vowel) else ""

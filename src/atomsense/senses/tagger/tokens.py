@@ -15,6 +15,8 @@ from atomsense.text.normalising import GREEK, POSSESSIVE, WORD, key
 # What ends a phrase or a list item is a token, so that no name matches across it unless it has it too.
 PAUSE = r"[.,;:!?)\]]{1,4}\s|\s[(\[]|\n\s*\n|\n *(?:[-*]|\d{1,2}[.)]\s)| [-\u2013\u2014] |[\t|°•‣▪●]"
 TOKEN = re.compile(f"({WORD.pattern}|{POSSESSIVE.pattern}|{PAUSE})")
+# The same tokens, a third sooner: most are plain words with a space in front.
+_TOKEN = re.compile(rf"(?! [a-zA-Z0-9])([a-zA-Z0-9]++(?![^\0-\x7f])|{TOKEN.pattern[1:-1]})")
 PAUSE_KEY = ","
 FUNCTION_WORDS = frozenset(
     WORD.findall(
@@ -58,15 +60,14 @@ class Tokens:
 
 
 def tokenise(texts: Iterable[str]) -> Tokens:
-    pieces, sizes = [], []  # gaps and tokens by turns
-    for text in texts:
-        split = TOKEN.split(text)
-        del split[-1]
-        pieces += split
-        sizes.append(len(split) // 2)
     places: dict[str, int] = defaultdict(count().__next__)
-    word = np.fromiter(map(places.__getitem__, pieces[1::2]), np.int64, len(pieces) // 2)
-    edges = np.fromiter(map(len, ["", *pieces]), np.int64, len(pieces) + 1).cumsum()
+    words, lengths, sizes = list[int](), [0], []
+    for text in texts:
+        pieces = _TOKEN.split(text)[:-1]  # gaps and tokens by turns
+        words += map(places.__getitem__, pieces[1::2])
+        lengths += map(len, pieces)
+        sizes.append(len(pieces) // 2)
+    word, edges = np.fromiter(words, np.int64, len(words)), np.fromiter(lengths, np.int64, len(lengths)).cumsum()
     tokens = np.array(sizes, np.int64)
     before = np.repeat(edges[2 * (tokens.cumsum() - tokens)], tokens)
     columns = np.repeat(np.arange(len(sizes)), tokens), edges[1::2] - before, edges[2::2] - before, word
@@ -85,7 +86,7 @@ def token_key(surface: str) -> str:
 
 
 def phrase_key(phrase: str) -> str:
-    return " ".join(filter(None, map(token_key, TOKEN.findall(phrase))))
+    return " ".join(filter(None, map(token_key, _TOKEN.findall(phrase))))
 
 
 def singular(word: str) -> str:

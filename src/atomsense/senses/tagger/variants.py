@@ -141,13 +141,10 @@ class Variants:
         return {length: list(words) for length, words in groupby(sorted(self._keys[start:end].to_list(), key=len), len)}
 
 
-def stretches(tokens: Tokens, hashes: Hashes, bags: Hashes) -> tuple[Indices, Indices, Hashes]:
+def stretches(tokens: Tokens, words: NDArray[np.void], bags: Hashes) -> tuple[Indices, Indices, Hashes]:
     """The first and last token of every stretch whose sum is among the sorted `bags`, and that sum."""
-    values = hashes[tokens.word]
-    is_pause = np.array([key == PAUSE_KEY for key in tokens.keys], bool)[tokens.word]
+    values, is_pause, can_begin, can_end = (words[name][tokens.word] for name in ("hash", "pause", "begins", "ends"))
     sums, clause = np.append(np.uint64(0), values.cumsum()), np.append(is_pause.cumsum() + tokens.text, -1)
-    can_end = np.array([key == "a" or key not in FUNCTION_WORDS for key in tokens.keys], bool)[tokens.word]
-    can_begin = np.array([key[:1].isalpha() and key not in FUNCTION_WORDS for key in tokens.keys], bool)[tokens.word]
     first, found = np.flatnonzero(can_begin), []
     for further in range(MAX_TOKENS):
         first = first[clause[first + further] == clause[first]]

@@ -1,0 +1,38 @@
+"""Share jobs that hold the interpreter between this process and one more for each further core."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from itertools import islice
+from typing import TypeVar, cast
+
+import polars as pl
+
+PROCESSES = min(pl.thread_pool_size(), 8)  # each has its own copy of a model's caches
+IDLE_SECONDS = 60
+# A worker's caches are bounded, but loky would take their growth for a leak.
+WORKER_ENVIRONMENT = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def on_all_cores(
+    jobs: Iterable[Job], here: Callable[[Job], Result], there: Callable[[Job], Result]
+) -> Iterator[tuple[Job, Result]]:
+    """Each job with its result, in order. `there` does in a worker what `here` does. A single job starts no worker."""
+    waiting = iter(jobs)
+    at_once = 1 if multiprocessing.parent_process() else PROCESSES  # the caller's own workers fill the cores already
+    while turn := list(islice(waiting, at_once)):
+        shared = [(job, _workers().submit(there, job)) for job in turn[1:]]
+        yield turn[0], here(turn[0])
+        yield from ((job, future.result()) for job, future in shared)
+
+
+def _workers() -> Executor:
+    """Unlike multiprocessing's, these neither fork a process that has threads nor run the user's script again."""
+    from loky import get_reusable_executor
+
+    ignoring = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    return cast(Executor, get_reusable_executor(PROCESSES - 1, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT, **ignoring))
