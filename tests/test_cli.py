@@ -36,7 +36,7 @@ def test_predict_from_a_file_to_a_file(tmp_path, cli, model_folder):
 
 def test_answering_imports_no_heavy_library(model_folder):
     code = "import atexit, sys, atomsense.cli\n"
-    code += "heavy = {'torch', 'transformers', 'mlflow', 'pandas', 'faiss'}\n"
+    code += "heavy = {'torch', 'transformers', 'mlflow', 'pandas', 'faiss', 'scipy.sparse', 'loky'}\n"
     code += "atexit.register(lambda: print('imported:', *heavy & set(sys.modules)))\natomsense.cli.main()"
     printed = subprocess.check_output([sys.executable, "-c", code, "predict", "red acid", "--model", model_folder])
     assert b"\tCHEM\t" in printed

@@ -6,7 +6,6 @@ import openpyxl
 import polars as pl
 import pytest
 
-from atomsense.concepts import candidates
 from atomsense.concepts.evaluation import METHODS, SUGGEST, answers, outcomes, summarise, withheld_cases
 from atomsense.learning import pools
 from atomsense.learning.folds import with_earlier_concepts
@@ -43,7 +42,7 @@ def test_new_atoms_join_their_concepts_or_are_new(model, releases, new, monkeypa
         assert confidences == sorted(confidences, reverse=True)
         assert sum(confidences) <= 1
     monkeypatch.setattr(pools, "ROWS_AT_ONCE", 50)
-    monkeypatch.setattr(candidates, "POOLS_AT_ONCE", 7)
+    monkeypatch.setattr("atomsense.learning.pools.ROWS_AT_ONCE", 7)
     assert model.suggest(terms.reverse(), releases[0].folder).reverse().equals(found)
 
 

@@ -91,3 +91,12 @@ def test_trained_vectors_follow_the_seed_and_cover_unknown_words(tmp_path):
     assert first.digest == again.digest != other.digest
     known, variant, unrelated = first.encode(["syndrome", "syndromes", "bacillus"]).astype(float)
     assert known @ variant > known @ unrelated + 0.3
+
+
+def test_the_buckets_grow_with_the_root_of_a_large_corpus(tmp_path, monkeypatch):
+    monkeypatch.setattr("atomsense.encoders.word_training.BUCKETS", 1000)
+    monkeypatch.setattr("atomsense.encoders.word_training.LARGE_CORPUS", 10)
+    train_words(pl.Series(["red fern"] * 90), 0, tmp_path / "words", "test")
+    words = WordEncoder(tmp_path / "words")
+    assert words.manifest["buckets"] == 3000
+    assert np.linalg.norm(words.encode(["ferns"]).astype(float)) == pytest.approx(1, abs=0.01)

@@ -67,3 +67,9 @@ def test_the_slope_of_the_loss_is_its_finite_difference():
     loss, slopes = contrast(vectors, concepts, 0.3)
     change = contrast(unit(vectors + nudge), concepts, 0.3)[0] - loss
     assert change * len(concepts) == pytest.approx((slopes * nudge).sum(), rel=1e-3)
+
+
+def test_the_table_grows_with_the_root_of_a_large_release(monkeypatch):
+    monkeypatch.setattr("atomsense.encoders.names_fit.LARGE_RELEASE", len(ATOMS) * 2 // 4)
+    twice = pl.concat([ATOMS, ATOMS.with_columns(pl.col("concept", "name") + " 2")])
+    assert len(fit_names(twice, NameSettings(most_rows=2100, width=8), seed=0).table) == 4200

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import atomsense
-from atomsense.groups.audit import audited_atoms, second_opinions
+from atomsense.groups.audit import audited_atoms, proposals_for
 from atomsense.groups.label_noise import label_noise_test, plant
 from atomsense.release.ingest import Filters, ingest
 
@@ -48,8 +48,8 @@ def test_the_command_writes_a_spreadsheet(spoilt, cli, tmp_path):
 
 def test_the_label_noise_test_finds_what_it_plants(tmp_path):
     atoms = audited_atoms(ingest(invented.release(tmp_path / "rrf", 20), tmp_path / "release", Filters(), 0))
-    opinions = second_opinions(atoms, 0)
-    planted = plant(opinions, 0).join(opinions, on="concept")
+    proposals = proposals_for(atoms, 0)
+    planted = plant(proposals, 0).join(proposals, on="concept")
     assert (planted["planted"] != planted["group"]).all()
     figures = label_noise_test(atoms, planted.select("concept", "planted"), 0)
     assert 3 < figures["planted"] == len(planted) < 25

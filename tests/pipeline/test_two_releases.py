@@ -5,6 +5,8 @@ import json
 import pytest
 from projects import ALWAYS_RUN, Project
 
+from atomsense.pipeline.tracking.artifacts import WORTH_SHARING
+
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, params):
@@ -55,3 +57,11 @@ def test_dvc_shows_metrics_and_plots(project):
 def test_git_sees_no_data(project):
     changed = {line.split()[-1] for line in project.run("git status --porcelain").splitlines()}
     assert changed == {"dvc.lock", "params.yaml"}
+
+
+def test_the_project_its_cache_and_its_registry_keep_one_copy_of_a_large_file(project):
+    stored = {file.stat().st_ino for file in (project.root / ".dvc/cache").rglob("*")}
+    for folder in ("models", "mlruns"):
+        large = [file for file in (project.root / folder).rglob("*.npy") if file.stat().st_size >= WORTH_SHARING]
+        assert large
+        assert {file.stat().st_ino for file in large} <= stored

@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from atomsense import InputError
 from atomsense.encoders.names_fit import fit_names
 from atomsense.encoders.names_settings import NameSettings
 from atomsense.encoders.transformer import save_encoder
+from atomsense.pipeline.tracking.answering import SenseRequests
 from atomsense.release.ingest import Filters, ingest
 from atomsense.senses.confidence.trust import PRIOR_WEIGHTS, fitted_weights, logistic
 from atomsense.senses.evaluation import mention_answers
@@ -178,6 +180,33 @@ def test_answers_do_not_depend_on_the_batch(senses):
     assert (
         pl.concat(senses.annotate(pl.DataFrame({"text": [text]})) for text in texts).drop("document").equals(together)
     )
+
+
+def test_answers_depend_on_neither_the_process_nor_the_words_that_are_kept(senses, monkeypatch):
+    texts = pl.DataFrame({"text": ["rheumatiod arthritis, HTN", *(row["text"] for row in abstracts())][:40]})
+    expected = senses.annotate(texts, nested=True)
+    monkeypatch.setattr("atomsense.runtime.cores.PROCESSES", 2)
+    monkeypatch.setattr("atomsense.formats.documents.BATCH_CHARACTERS", 900)
+    monkeypatch.setattr("atomsense.senses.tagger.words.WORDS_KEPT", 12)
+    assert SenseModel(senses.folder).annotate(texts, nested=True).equals(expected)
+
+
+def test_requests_that_share_a_call_get_their_own_mentions_and_errors(senses, monkeypatch):
+    monkeypatch.setattr("atomsense.formats.documents.MAX_CHARACTERS", 50)
+    monkeypatch.setattr("atomsense.formats.documents.BATCH_CHARACTERS", 300)
+    monkeypatch.setattr("atomsense.runtime.cores.PROCESSES", 1)
+    asked = [["No gout.", "HTN or cataract"], [""], ["x" * 51], ["none"], ["lung cancer"], []] * 4
+    frames = [pl.DataFrame({"text": texts}, {"text": pl.String}) for texts in asked]
+    spans = pl.DataFrame({"text": ["No gout."], "start": [3], "end": [7]})
+    served, params = SenseRequests(senses), {"method": "combined"}
+    with ThreadPoolExecutor(16) as clients:
+        *answers, settled = [clients.submit(served.answer, rows, params) for rows in [*frames, spans]]
+    for texts, rows, answer in zip(asked, frames, answers, strict=True):
+        if texts == ["x" * 51]:
+            assert "has over 50 characters" in str(answer.exception())
+        else:
+            assert answer.result().to_dict("records") == senses.annotate(rows).to_dicts()
+    assert settled.result()[["concept", "negated"]].to_numpy().tolist() == [["CD1", True]]
 
 
 pieces = st.sampled_from(

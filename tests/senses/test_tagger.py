@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from atomsense.formats.documents import Document
 from atomsense.opendata.acronyms import acronym_instances
+from atomsense.senses.tagger.tokens import TOKEN, token_key, tokenise
 
 CONCEPTS = {
     "fever": ("T047", "Fever"),
@@ -90,3 +92,12 @@ def test_the_acronym_benchmark_hides_every_name_and_needs_two_senses(index):
         ("BF", "A BF and a fever.", 2, 4, "fern", ["blue", "fern"]),
     ]
     assert len(instances) == 4
+
+
+@given(st.lists(st.text("ab Z9_'s.,([-\n\té\u0301\u2013", max_size=30), max_size=4))
+def test_tokens_are_those_of_the_pattern_that_names_are_split_by(texts):
+    tokens, every = tokenise(texts), np.arange(len(tokenise(texts).word))
+    expected = [
+        (n, *found.span()) for n, text in enumerate(texts) for found in TOKEN.finditer(text) if token_key(found[0])
+    ]
+    assert list(tokens.spans(every, every)) == expected

@@ -43,7 +43,7 @@ def stage(name: str, release: Annotated[str | None, typer.Argument()] = None) ->
 
 def main() -> None:
     # Looking for cycles among the libraries' objects, as they load and at the end, takes a fifth of a first answer.
-    gc.set_threshold(200_000)
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     # Unwinding removes the temporary copies of the user's text.
     for number in (signal.SIGTERM, signal.SIGHUP):

@@ -1,7 +1,5 @@
 """The concepts that a term might belong to, with the evidence for each."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,7 +14,7 @@ from atomsense.release.semantic_types import GROUPS
 from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import Places
 
-MOST, MOST_ATOMS, POOLS_AT_ONCE = 12, 200, 1_000  # candidates of a term, and atoms read of a concept
+MOST, MOST_ATOMS = 12, 200  # candidates of a term, and atoms read of a concept
 OWN = (*MATCH, "votes", "phrases_cosine")
 # Taken over a term's source synonyms too, as the best and the mean.
 POOLED = (
@@ -108,17 +106,6 @@ def with_unlisted(features: NDArray[Any]) -> NDArray[Any]:
     unlisted[..., -len(OF_TERMS) :] = np.nan_to_num(features[:, :1, -len(OF_TERMS) :])
     unlisted[..., FEATURES.index("size")] = -1
     return np.concatenate([features, unlisted], 1)
-
-
-def in_pieces(work: Callable[[pl.DataFrame, Pools], pl.DataFrame], terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
-    """A row for each term, from pieces that fit the processor's cache and run side by side."""
-    pieces = pools.numbers // POOLS_AT_ONCE
-    if not pieces.any():
-        return work(terms, pools)
-    order = pieces.argsort(kind="stable")
-    rows = np.split(order, np.bincount(pieces).cumsum()[:-1])
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as threads:
-        return pl.concat(threads.map(lambda part: work(terms[part], pools.within(part)), rows))[order.argsort()]
 
 
 def _grouped(keys: Places, merit: NDArray[Any]) -> tuple[Places, Places, Places]:

@@ -8,12 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.concepts.answers import LISTED
-from atomsense.concepts.candidates import Candidates, in_pieces
+from atomsense.concepts.candidates import Candidates
 from atomsense.concepts.excerpts import LARGE, Excerpts
 from atomsense.concepts.index import COLUMNS, ConceptIndex
 from atomsense.concepts.model import ConceptModel
 from atomsense.learning.metrics import calibration_error
-from atomsense.learning.pools import Pools
+from atomsense.learning.pools import Pools, in_pieces
 from atomsense.learning.splits import withheld
 from atomsense.release.tables import Release
 from atomsense.text.draws import draw

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces, with_unlisted
+from atomsense.concepts.candidates import FEATURES, Candidates, with_unlisted
 from atomsense.concepts.excerpts import LARGE, Excerpts
 from atomsense.concepts.index import COLUMNS, ConceptIndex
 from atomsense.concepts.settings import SuggestSettings
 from atomsense.concepts.typed import as_typed
 from atomsense.learning.folds import REAL_PAIR, Fold
-from atomsense.learning.pools import POOL, Pools
+from atomsense.learning.pools import POOL, Pools, in_pieces
 from atomsense.learning.splits import withheld
 from atomsense.learning.terms import tidy
 from atomsense.text.draws import draw

@@ -1,14 +1,14 @@
 """Exact look-ups: by source concept, by a name's words in any order, and by its letters with one slip allowed."""
 
 import re
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from atomsense.runtime.arrays import Arrays
 from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import SPACE, Hashes, Places, Texts, as_bytes, hashes, span_hash
 from atomsense.text.normalising import STOP_WORDS, clean
@@ -52,16 +52,12 @@ def source_concept_keys(terms: pl.DataFrame) -> Hashes:
 
 
 @dataclass(frozen=True)
-class KeyTable:
+class KeyTable(Arrays):
     """From keys to atoms. The keys are in order, and `starts` tells where those with each leading number begin."""
 
     keys: Hashes
     atoms: NDArray[np.int32]
     starts: NDArray[np.int32]
-
-    def __post_init__(self) -> None:
-        for part in fields(self):
-            getattr(self, part.name).setflags(write=False)  # like mapped ones, so that the loops are compiled once
 
     @classmethod
     def build(cls, keys: Hashes) -> Self:
@@ -70,15 +66,6 @@ class KeyTable:
         buckets = len(atoms) + 1
         sizes = np.bincount(((keys[atoms] >> 32) * buckets >> 32).astype(np.int64), minlength=buckets)
         return cls(keys[atoms], atoms.astype(np.int32), np.r_[0, sizes.cumsum()].astype(np.int32))
-
-    @classmethod
-    def open(cls, folder: Path) -> Self:
-        return cls(*(np.asarray(np.load(folder / f"{part.name}.npy", mmap_mode="r")) for part in fields(cls)))
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir()
-        for part in fields(self):
-            np.save(folder / f"{part.name}.npy", getattr(self, part.name))
 
     def find(self, wanted: Hashes, most: int, hidden: NDArray[np.bool_]) -> tuple[Places, Places]:
         """The row of a wanted key and an atom that has it, for up to `most` atoms of each."""

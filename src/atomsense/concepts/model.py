@@ -1,6 +1,6 @@
 """Choose among a term's candidates, or choose none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,19 +9,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.concepts.answers import described
-from atomsense.concepts.candidates import FEATURES, Candidates, in_pieces, with_unlisted
+from atomsense.concepts.candidates import FEATURES, Candidates, with_unlisted
 from atomsense.concepts.index import ConceptIndex
 from atomsense.concepts.matches import DECIDED
 from atomsense.encoders.names import NameEncoder
-from atomsense.learning.pools import Pools
+from atomsense.learning.pools import Answerer, Pools, in_pieces
 from atomsense.learning.ranker import Ranker
 from atomsense.release.tables import Release
 from atomsense.runtime.storage import read_manifest
 
 KIND = "concept model"
 KEPT_OPEN = 4  # indexes
-
-Suggester = Callable[[pl.DataFrame, Pools], pl.DataFrame]
 
 
 class ConceptModel:
@@ -30,7 +28,7 @@ class ConceptModel:
         self._same, self._closest = (Ranker.open(folder / f"{name}.safetensors") for name in ("same", "closest"))
         self._indexes: dict[tuple[str, tuple[str, ...], bool], ConceptIndex] = {}
 
-    def suggester(self, release: Release, sources: Sequence[str] = (), always_match: bool = False) -> Suggester:
+    def suggester(self, release: Release, sources: Sequence[str] = (), always_match: bool = False) -> Answerer:
         """A function from tidy terms and their pools to `suggested_concept`, `suggested_name`, `suggested_code`,
         `concept_confidence` and `candidates`. The concept is null where the term seems to be a new one."""
         key = release.digest, tuple(sources), always_match
@@ -38,7 +36,7 @@ class ConceptModel:
         self._indexes = dict(list(self._indexes.items())[1 - KEPT_OPEN :]) | {key: index}
         return partial(in_pieces, partial(self._suggest, index, always_match))
 
-    def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Suggester:
+    def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Answerer:
         """The same for atoms that are at hand."""
         return partial(in_pieces, partial(self._suggest, ConceptIndex.build(vocabulary, self.encoder), always_match))
 

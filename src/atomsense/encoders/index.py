@@ -5,14 +5,14 @@ A large index is an inverted file: its vectors lie in cells, and a query reads t
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from atomsense.runtime.arrays import Arrays
 from atomsense.runtime.compiling import compiled
 from atomsense.runtime.progress import progress
 
@@ -26,17 +26,13 @@ Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class VectorIndex:
+class VectorIndex(Arrays):
     codes: Codes  # cell after cell
     scales: Floats  # one over each code's length
     rows: NDArray[np.int32]  # what each code's number was among the vectors given
     starts: Rows  # of the cells
     centres: Codes
     centre_scales: Floats
-
-    def __post_init__(self) -> None:
-        for part in fields(self):
-            getattr(self, part.name).setflags(write=False)  # like mapped ones, so that the loops are compiled once
 
     @classmethod
     def build(cls, vectors: Callable[[Rows], NDArray[Any]], size: int) -> Self:
@@ -47,15 +43,6 @@ class VectorIndex:
                 codes[rows] = _quantised(vectors(rows))
                 advance(len(rows))
         return cls._in_cells(codes, _cells_for(size))
-
-    @classmethod
-    def open(cls, folder: Path) -> Self:
-        return cls(*(np.asarray(np.load(folder / f"{part.name}.npy", mmap_mode="r")) for part in fields(cls)))
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for part in fields(self):
-            np.save(folder / f"{part.name}.npy", getattr(self, part.name))
 
     def renumbered(self, numbers: NDArray[np.integer]) -> Self:
         """The same index, answering with `numbers[row]` in place of each row."""

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.compiling import compiled
 from atomsense.runtime.storage import read_manifest, stored
 from atomsense.text.hashing import SPACE, Places, Texts, as_bytes, span_hash
@@ -39,7 +40,7 @@ class NameEncoder:
     @classmethod
     def open(cls, folder: Path) -> Self:
         manifest = read_manifest(folder, KIND)
-        return cls(np.asarray(np.load(folder / "table.npy", mmap_mode="r")), manifest["table"])
+        return cls(map_array(folder / "table.npy"), manifest["table"])
 
     def save(self, out: Path) -> None:
         with stored(out, KIND, table=self.digest) as (folder, facts):

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 from atomsense.encoders.names import unit_sums
 from atomsense.encoders.transformer import TransformerEncoder, from_pretrained
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.storage import link_or_copy, read_manifest, stored
 
 KIND = "word pieces"
@@ -33,7 +34,7 @@ def save_pieces(transformer: Path, out: Path) -> None:
 class PieceEncoder:
     def __init__(self, folder: Path) -> None:
         read_manifest(folder, KIND)
-        self._table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+        self._table = map_array(folder / "table.npy")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_PIECES)

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.lookup import positions
 from atomsense.runtime.storage import read_manifest, stored
 from atomsense.text.hashing import fasttext_ngrams
@@ -73,7 +74,7 @@ class WordEncoder:
 
     @cached_property
     def _matrix(self) -> NDArray[np.float16]:
-        return np.asarray(np.load(self.folder / "vectors.npy", mmap_mode="r"))
+        return map_array(self.folder / "vectors.npy")
 
     @cached_property
     def _index(self) -> pl.DataFrame:

@@ -5,8 +5,7 @@ they are cut into chunks reaches it.
 """
 
 import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,14 +14,12 @@ import polars as pl
 
 from atomsense.formats.frames import as_frame, extended
 from atomsense.formats.headers import FIELDS, find_fields
-from atomsense.learning.pools import POOL, Pools
+from atomsense.learning.pools import POOL, Answerer, Pools, in_pieces
 from atomsense.learning.terms import tidy
 from atomsense.runtime.progress import progress
 from atomsense.runtime.threads import one_blas_thread
 
 ROWS_IN_MEMORY = 40_000
-THREADS = min(pl.thread_pool_size(), 4)  # more would only wait for the interpreter
-Answerer = Callable[[pl.DataFrame, Pools], pl.DataFrame]
 
 
 def answered(terms: Any, answer: Answerer, column: str | None) -> Any:
@@ -84,14 +81,7 @@ def _answers(terms: pl.DataFrame, answer: Answerer) -> pl.DataFrame:
     rows = list(zip(*(terms[field].to_list() for field in FIELDS), strict=True))
     named = sorted({row for row in rows if row[0]}, key=lambda row: [value or "" for value in row])
     distinct = pl.DataFrame([pl.Series(field, [row[i] for row in named], pl.String) for i, field in enumerate(FIELDS)])
-    pools = Pools.of(distinct)
-    if len(chunks := list(pools.chunks())) == 1:
-        answers, order = answer(distinct, pools), named
-    else:
-        with ThreadPoolExecutor(THREADS) as threads:
-            answers = pl.concat(threads.map(lambda chunk: answer(distinct[chunk], pools.within(chunk)), chunks))
-        order = [named[row] for chunk in chunks for row in chunk.tolist()]
-    place = {row: number for number, row in enumerate(order)}
+    answers, place = in_pieces(answer, distinct, Pools.of(distinct)), {row: number for number, row in enumerate(named)}
     places = pl.Series([place.get(row) for row in rows], dtype=pl.UInt32)
     if not places.has_nulls():
         return answers[places]

@@ -35,7 +35,7 @@ SHOWN = ("source", "hierarchy", "folded_name", "word", "ngrams")
 
 def audit(release: Release, min_confidence: float, seed: int) -> pl.DataFrame:
     atoms = audited_atoms(release)
-    return suspects(atoms, second_opinions(atoms, seed), min_confidence)
+    return suspects(atoms, proposals_for(atoms, seed), min_confidence)
 
 
 def audited_atoms(release: Release) -> pl.DataFrame:
@@ -49,7 +49,7 @@ def audited_atoms(release: Release) -> pl.DataFrame:
 
 
 @one_blas_thread()
-def second_opinions(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
+def proposals_for(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
     """For each concept of some tidy, labelled atoms: `group`, `proposed_group`, `confidence` and `evidence`."""
     parts = list(_out_of_fold(atoms, seed))
     concepts = pl.concat(concepts for concepts, _ in parts)
@@ -76,9 +76,9 @@ def second_opinions(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
     )
 
 
-def suspects(atoms: pl.DataFrame, opinions: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
-    """The concepts whose second opinion differs, surest first. One that has types in both groups is in both."""
-    doubted = opinions.filter(pl.col("group") != pl.col("proposed_group"), pl.col("confidence") >= min_confidence)
+def suspects(atoms: pl.DataFrame, proposals: pl.DataFrame, min_confidence: float) -> pl.DataFrame:
+    """The concepts whose proposed group differs, surest first. One that has types in both groups is in both."""
+    doubted = proposals.filter(pl.col("group") != pl.col("proposed_group"), pl.col("confidence") >= min_confidence)
     described = (
         atoms.join(doubted, on="concept", how="semi", maintain_order="left")
         .group_by("concept")

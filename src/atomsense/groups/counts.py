@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from atomsense.runtime.arrays import Arrays
 from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import EMPTY, Hashes, Places, hashes, word_ngrams
 
@@ -109,15 +109,11 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Arrays):
     """Each entry is a key's hash with a label in its last byte. They are sorted."""
 
     entries: Hashes
     atoms: NDArray[np.uint32]
-
-    def __post_init__(self) -> None:
-        for values in vars(self).values():
-            values.setflags(write=False)  # like mapped ones, so that the loops are compiled once
 
     @classmethod
     def count(cls, feature: str, atoms: pl.DataFrame, labels: NDArray[np.uint8]) -> Self:
@@ -130,15 +126,6 @@ class Table:
         entries.sort()
         firsts = np.flatnonzero(np.r_[True, entries[1:] != entries[:-1]][: len(entries)])
         return cls(entries[firsts], np.diff(firsts, append=len(entries)).astype(np.uint32))
-
-    @classmethod
-    def open(cls, folder: Path, feature: str) -> Self:
-        paths = (folder / f"{feature}.{part}.npy" for part in ("entries", "atoms"))
-        return cls(*(np.asarray(np.load(path, mmap_mode="r")) for path in paths))
-
-    def save(self, folder: Path, feature: str) -> None:
-        for part, values in vars(self).items():
-            np.save(folder / f"{feature}.{part}.npy", values)
 
     def look_up(self, keys: Hashes) -> Counts:
         return Counts(*_counts(self.entries, self.atoms, keys))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from atomsense.groups.audit import second_opinions, suspects
+from atomsense.groups.audit import proposals_for, suspects
 from atomsense.groups.fused.fit import TYPE_OF_GROUP
 from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.release.semantic_types import GROUPS, group_numbers
@@ -14,11 +14,11 @@ from atomsense.text.draws import draw
 PLANTED, PRECISION = 0.01, 0.9
 
 
-def plant(opinions: pl.DataFrame, seed: int) -> pl.DataFrame:
+def plant(proposals: pl.DataFrame, seed: int) -> pl.DataFrame:
     """`concept` and `planted` for one in a hundred. Half get the group that theirs is most often taken for."""
-    mistaken = opinions.filter(pl.col("group") != pl.col("proposed_group"))
+    mistaken = proposals.filter(pl.col("group") != pl.col("proposed_group"))
     confused = dict(mistaken.group_by("group").agg(pl.col("proposed_group").mode().min()).rows())
-    chosen = opinions.filter(draw(opinions["concept"], seed, "plant") < PLANTED)
+    chosen = proposals.filter(draw(proposals["concept"], seed, "plant") < PLANTED)
     steps = 1 + (draw(chosen["concept"], seed, "other").to_numpy() * (len(GROUPS) - 1)).astype(int)
     any_other = pl.Series(GROUPS).gather((group_numbers(chosen["group"]) + steps) % len(GROUPS))
     likely = pl.col("group").replace_strict(confused, default=None, return_dtype=pl.String)
@@ -35,7 +35,7 @@ def label_noise_test(atoms: pl.DataFrame, planted: pl.DataFrame, seed: int) -> d
         .otherwise(pl.concat_list(pl.col("planted").replace(TYPE_OF_GROUP))),
     )
     total = spoilt.drop_nulls("planted")["concept"].n_unique()
-    flags = suspects(spoilt, second_opinions(spoilt, seed), 0)
+    flags = suspects(spoilt, proposals_for(spoilt, seed), 0)
     true = flags["concept"].is_in(planted["concept"].implode()).to_numpy()
     listed, found = true[flags["confidence"].to_numpy() >= AUDIT_CONFIDENCE], true.cumsum()
     precise = found[found >= PRECISION * np.arange(1, len(found) + 1)]

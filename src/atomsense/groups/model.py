@@ -14,12 +14,12 @@ from atomsense.encoders.names import NameEncoder
 from atomsense.encoders.pieces import PieceEncoder
 from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.errors import InputError
-from atomsense.groups.answering import Answerer, answered
+from atomsense.groups.answering import answered
 from atomsense.groups.fused.embedded import Encode
 from atomsense.groups.fused.model import Answers, FusedModel
 from atomsense.groups.methods import AUDIT_CONFIDENCE, MIN_CONFIDENCE, PAPER_METHODS, Method
 from atomsense.learning.metrics import rounded_down
-from atomsense.learning.pools import Pools
+from atomsense.learning.pools import Answerer, Pools
 from atomsense.release.semantic_types import TYPE_NAMES
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS
 from atomsense.runtime.storage import read_manifest

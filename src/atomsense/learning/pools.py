@@ -1,6 +1,7 @@
 """Source synonyms: the terms that share a source and a source concept, and so a group and a concept."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from atomsense.runtime.compiling import compiled
 from atomsense.text.hashing import Places
 
 ROWS_AT_ONCE = 1_000
+THREADS = min(pl.thread_pool_size(), 4)  # more would only wait for the interpreter
 # A source concept with more names than this is a placeholder, such as NOCODE, and its terms stand alone.
 MOST_SYNONYMS = 2_000
 POOL = pl.concat_str(pl.col("source").fill_null(""), "source_concept", separator="|")
@@ -43,7 +45,7 @@ class Pools:
         return _means(self.numbers, self.sizes, values.reshape(len(values), -1)).reshape(values.shape)
 
     def chunks(self) -> Iterator[Places]:
-        """The rows, a few thousand at a time, without parting any pool."""
+        """The rows, about a thousand at a time, without parting any pool."""
         order = self.numbers.argsort(kind="stable")
         numbers = self.numbers[order]
         cuts = np.unique(numbers.searchsorted(numbers[ROWS_AT_ONCE::ROWS_AT_ONCE]))
@@ -51,6 +53,18 @@ class Pools:
 
     def within(self, rows: Places) -> Self:
         return type(self)(np.unique(self.numbers[rows], return_inverse=True)[1])
+
+
+Answerer = Callable[[pl.DataFrame, Pools], pl.DataFrame]
+
+
+def in_pieces(answer: Answerer, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+    """A row for each term, from pieces that fit the processor's cache and run side by side."""
+    if len(terms) <= ROWS_AT_ONCE or len(chunks := list(pools.chunks())) == 1:
+        return answer(terms, pools)
+    with ThreadPoolExecutor(THREADS) as threads:
+        answers = pl.concat(threads.map(lambda rows: answer(terms[rows], pools.within(rows)), chunks))
+    return answers[np.concatenate(chunks).argsort()]
 
 
 @compiled

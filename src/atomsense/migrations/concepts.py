@@ -11,11 +11,11 @@ from rapidfuzz.process import cpdist
 
 from atomsense.concepts.answers import LISTED, chosen
 from atomsense.concepts.index import COLUMNS
-from atomsense.concepts.model import ConceptModel, Suggester
+from atomsense.concepts.model import ConceptModel
 from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.errors import InputError
 from atomsense.learning.metrics import reported
-from atomsense.learning.pools import Pools
+from atomsense.learning.pools import Answerer, Pools
 from atomsense.learning.ranker import Ranker
 from atomsense.migrations.catalogue import Catalogue, words
 from atomsense.release.tables import Release
@@ -57,7 +57,7 @@ class _Scorer(ConceptModel):
         self._transformer = TransformerEncoder(model / "encoder") if self.manifest["by_transformer"] else None
         self._last: dict[str, Catalogue] = {}
 
-    def suggester(self, release: Release, sources: Sequence[str] = (), always_match: bool = False) -> Suggester:
+    def suggester(self, release: Release, sources: Sequence[str] = (), always_match: bool = False) -> Answerer:
         if sources or always_match or release.atoms().select(pl.col("decided").any()).collect().item():
             raise InputError(NEVER_TRAINED)
         if release.digest not in self._last:
@@ -65,7 +65,7 @@ class _Scorer(ConceptModel):
             self._last = {release.digest: Catalogue.build(atoms, self._transformer, release.digest)}
         return partial(self._answer, self._last[release.digest])
 
-    def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Suggester:
+    def suggester_of(self, vocabulary: pl.DataFrame, always_match: bool = False) -> Answerer:
         if always_match:
             raise InputError(NEVER_TRAINED)
         return partial(self._answer, Catalogue.build(vocabulary, self._transformer))

@@ -6,7 +6,6 @@ names as they are written, through the word vectors and the transformer, and fin
 
 import subprocess
 import sys
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +25,6 @@ from atomsense.groups.fused.spelling import QUALIFIER
 from atomsense.groups.gibberish import letter_gains
 from atomsense.groups.model import GroupModel
 from atomsense.groups.paper import waterfall
-from atomsense.groups.paper.model import Parts
 from atomsense.learning.ranker import Ranker
 from atomsense.migrations import concepts
 from atomsense.release.semantic_types import TYPES, group_numbers
@@ -63,23 +61,16 @@ def open_migrated(folder: Path) -> GroupModel:
     if (folder / "fusion").exists():
         words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder", in_bulk=True)
         encoders: dict[str, Encode] = {"words": words.encode, "transformer": transformer.encode}
-        opened = fused.FusedModel.open(folder / "fusion", encoders)
-        lexical = opened.experts.lexical
-        lexical = replace(lexical, spell=_as_written, ngrams=replace(lexical.ngrams, texts=_ngram_texts))
-        opened = replace(opened, experts=replace(opened.experts, lexical=lexical))
-        model.fused = _FusedModel(**vars(opened), paper=model.baselines.parts)
+        parts = model.baselines.parts
+
+        class Fused(fused.FusedModel):
+            def plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
+                """The waterfall says which names may be random keystrokes."""
+                return parts.answers(terms, ask_network=False)["plausibility"].to_numpy()
+
+        model.fused = Fused.open(folder / "fusion", encoders, spell=_as_written, texts=_ngram_texts)
         model.concepts = concepts.open_concepts(folder)
     return model
-
-
-@dataclass(frozen=True)
-class _FusedModel(fused.FusedModel):
-    """The waterfall says which names may be random keystrokes."""
-
-    paper: Parts
-
-    def plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
-        return self.paper.answers(terms, ask_network=False)["plausibility"].to_numpy()
 
 
 def _as_written(terms: pl.DataFrame) -> pl.DataFrame:
@@ -98,7 +89,7 @@ def _hash_keys(old: Path, out: Path) -> None:
             rows = pl.read_parquet(old / f"{feature}.parquet", glob=False)
             entries = hashes(rows["key"]) & ~LABEL_BITS | group_numbers(rows["group"])
             order = entries.argsort()
-            Table(entries[order], rows["atoms"].to_numpy()[order]).save(folder, feature)
+            Table(entries[order], rows["atoms"].to_numpy()[order]).save(folder, f"{feature}.")
         link_or_copy(old / "parenthesis.parquet", folder / "parenthesis.parquet")
         np.save(folder / "letters.npy", letter_gains(pl.read_parquet(old / "word.parquet", glob=False)["key"]))
 

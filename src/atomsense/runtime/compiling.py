@@ -15,11 +15,12 @@ def compiled(loop: Loop) -> Loop:
     return cast(Loop, njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(loop))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def widened(_: Any, bits: Any) -> Any:
-    """In a compiled loop, the fp32 number that the 16 bits of an fp16 one stand for. Numba has no such type."""
-
+def _widened(_: Any, bits: Any) -> Any:
     def convert(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
 
     return types.float32(types.uint16), convert
+
+
+# In a compiled loop, the fp32 number that the 16 bits of an fp16 one stand for. Numba has no such type.
+widened = cast(Callable[[Any], float], intrinsic(_widened))

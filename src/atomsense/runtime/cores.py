@@ -35,4 +35,6 @@ def _workers() -> Executor:
     from loky import get_reusable_executor
 
     ignoring = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    return cast(Executor, get_reusable_executor(PROCESSES - 1, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT, **ignoring))
+    return cast(
+        Executor, get_reusable_executor(PROCESSES - 1, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT, **ignoring)
+    )

@@ -73,17 +73,17 @@ class Annotator:
         question, (signals, scores) = questions.options[0], self.by_context(questions)
 
         trust = np.array([trust for term in terms for trust in term.trust])
-        chances = choices.probabilities(question, scores + np.log(trust)) * choices.highest(question, trust)
+        probability = choices.probabilities(question, scores + np.log(trust)) * choices.highest(question, trust)
         if acronyms:
             first = numbers[len(words)]
             rows = question >= first
             values = self.acronyms.features(signals, scores, terms, self.finder.tagger.selection)[rows]
             features, place = choices.padded(question[rows] - first, values, np.nan)
-            chances[rows] = self.ranker.probabilities(features)[question[rows] - first, place]
-        best = choices.ranking(question, chances)[0]
+            probability[rows] = self.ranker.probabilities(features)[question[rows] - first, place]
+        best = choices.ranking(question, probability)[0]
         places = best - question.searchsorted(np.arange(len(questions)))
         answers = list(
-            zip(places.tolist(), chances[best].tolist(), np.bincount(question, chances).tolist(), strict=True)
+            zip(places.tolist(), probability[best].tolist(), np.bincount(question, probability).tolist(), strict=True)
         )
         for number, (mention, _) in zip(numbers, asked, strict=True):
             place, mention.confidence, mention.plausibility = answers[number]

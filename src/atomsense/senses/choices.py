@@ -55,8 +55,8 @@ def fit_weights(question: Indices, signals: Floats, is_right: NDArray[np.bool_],
     from scipy.optimize import minimize  # slow to import, and answering does without it
 
     def loss(scales: Floats) -> tuple[float, Floats]:
-        chances = probabilities(question, signals @ (scales * prior))
-        value = -np.log(chances[is_right] + 1e-300).sum() + PRIOR_STRENGTH * np.square(scales - 1).sum()
-        return value, (chances - is_right) @ signals * prior + 2 * PRIOR_STRENGTH * (scales - 1)
+        probability = probabilities(question, signals @ (scales * prior))
+        value = -np.log(probability[is_right] + 1e-300).sum() + PRIOR_STRENGTH * np.square(scales - 1).sum()
+        return value, (probability - is_right) @ signals * prior + 2 * PRIOR_STRENGTH * (scales - 1)
 
     return np.asarray(prior * minimize(loss, np.ones(len(prior)), jac=True, bounds=[(0.01, None)] * len(prior)).x)

@@ -108,20 +108,20 @@ class SenseModel:
         requests = read_requests(rows, self.index)
         signals, weights = self.signals(requests.questions, relations), self.learnt["weights"]
         (question, sense), scores = requests.questions.options, signals.scores(method, weights)
-        (best, second), chances = choices.ranking(question, scores), choices.probabilities(question, scores)
+        (best, second), probability = choices.ranking(question, scores), choices.probabilities(question, scores)
         decided = pl.DataFrame(
             {
                 "cue": pl.Series(cues(signals, Method(method), weights, sense[best], sense[second]), dtype=pl.String),
                 "tied": np.bincount(question, choices.tied_for_first(question, scores)).astype(int),
                 "next": self.index.concepts["name"].gather(sense[second]),
-                "chance": chances[second].round(2),
+                "probability": probability[second].round(2),
             }
         )
         why = pl.when(pl.col("tied") > 1).then(pl.format("a tie of {}", "tied")).otherwise("cue")
-        compared = pl.format("{}; next is {} ({})", why, "next", "chance")
+        compared = pl.format("{}; next is {} ({})", why, "next", "probability")
         evidence = pl.when(pl.Series(best != second)).then(compared).otherwise(pl.lit("the only sense"))
         concepts = self.index.concepts["concept"].gather(sense[best])
-        return requests.completed(concepts, chances[best], decided.select(evidence).to_series())
+        return requests.completed(concepts, probability[best], decided.select(evidence).to_series())
 
     def mentions_in(
         self, batches: Iterable[list[Document]], **options: Any
@@ -209,7 +209,9 @@ class SenseModel:
         return pl.DataFrame(columns).with_columns(reported(pl.col("confidence")))
 
 
-def _mentions_in_worker(identity: tuple[Path, str, bool], options: dict[str, Any], batch: list[Document]) -> pl.DataFrame:
+def _mentions_in_worker(
+    identity: tuple[Path, str, bool], options: dict[str, Any], batch: list[Document]
+) -> pl.DataFrame:
     return _worker_model(*identity).mentions(batch, **options)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from atomsense.runtime.arrays import map_array
 from atomsense.senses.concepts import Indices
 
 PARTS = ("data", "indices", "indptr")
@@ -21,7 +22,7 @@ def save_rows(rows: csr_array, stem: Path) -> None:
 
 def map_rows(stem: Path, width: int | None = None) -> csr_array:
     """A saved matrix, mapped from disk. It is square unless `width` is given."""
-    parts = tuple(np.asarray(np.load(f"{stem}.{part}.npy", mmap_mode="r")) for part in PARTS)
+    parts = tuple(map_array(Path(f"{stem}.{part}.npy")) for part in PARTS)
     height = len(parts[-1]) - 1
     return csr_array(parts, shape=(height, height if width is None else width), copy=False)
 

@@ -16,6 +16,7 @@ from atomsense.groups.perceptron import Perceptron
 from atomsense.groups.settings import FusedSettings
 from atomsense.learning.terms import source_names
 from atomsense.release.semantic_types import TYPES, type_numbers
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import read_json, write_json
 
@@ -66,7 +67,7 @@ class EmbeddingExperts:
             Perceptron.open(folder / "network.safetensors"),
             facts["sources"],
             {name: VectorIndex.open(folder / f"index_{name}") for name in facts["indexes"]},
-            np.asarray(np.load(folder / "neighbours.npy", mmap_mode="r")),
+            map_array(folder / "neighbours.npy"),
             facts["neighbours"],
         )
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from atomsense.groups.counts import FEATURES, Table, count
 from atomsense.groups.fused.evidence import CERTAINTY, Floats, Scores
-from atomsense.groups.fused.ngrams import Ngrams
+from atomsense.groups.fused.ngrams import Ngrams, Texts
 from atomsense.groups.fused.spelling import Speller, spelt
 from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import GROUPS, TYPES, group_numbers, type_numbers
@@ -37,18 +37,19 @@ class LexicalExperts:
         return cls(tables, Ngrams.fit(atoms, type_numbers(atoms["type"]), rates, settings, seed))
 
     @classmethod
-    def open(cls, folder: Path, masked: bool) -> Self:
+    def open(cls, folder: Path, masked: bool, spell: Speller, texts: Texts) -> Self:
         def present(features: tuple[str, ...], prefix: str = "") -> dict[str, Table]:
             stored = (name for name in features if (folder / f"{prefix}{name}.atoms.npy").exists())
-            return {name: Table.open(folder, prefix + name) for name in stored}
+            return {name: Table.open(folder, f"{prefix}{name}.") for name in stored}
 
-        return cls(present((*BY_GROUP, *BY_TYPE)), Ngrams.open(folder), {} if masked else present(EXACT, WITHHELD))
+        withheld = {} if masked else present(EXACT, WITHHELD)
+        return cls(present((*BY_GROUP, *BY_TYPE)), Ngrams.open(folder, texts), withheld, spell)
 
     def save(self, folder: Path) -> None:
         self.ngrams.save(folder)
         for prefix, tables in (("", self.tables), (WITHHELD, self.withheld)):
             for feature, table in tables.items():
-                table.save(folder, prefix + feature)
+                table.save(folder, f"{prefix}{feature}.")
 
     def scores(self, terms: pl.DataFrame) -> Scores:
         """Of spelt terms."""

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from atomsense.groups.fused.embedded import EmbeddingExperts, Encode
 from atomsense.groups.fused.evidence import Evidence, Scores
 from atomsense.groups.fused.lexical import LexicalExperts
+from atomsense.groups.fused.ngrams import Texts, folded_texts
+from atomsense.groups.fused.spelling import Speller, spelt
 from atomsense.groups.gibberish import LetterModel
 from atomsense.learning.pools import Pools
 from atomsense.learning.ranker import Ranker
@@ -52,9 +54,17 @@ class FusedModel:
     type_ceilings: NDArray[np.float64]
 
     @classmethod
-    def open(cls, folder: Path, encoders: dict[str, Encode], masked: bool = False) -> Self:
+    def open(
+        cls,
+        folder: Path,
+        encoders: dict[str, Encode],
+        masked: bool = False,
+        spell: Speller = spelt,
+        texts: Texts = folded_texts,
+    ) -> Self:
+        """`spell` and `texts` are how the model read names when it was trained."""
         read_manifest(folder, KIND)
-        experts = Experts(LexicalExperts.open(folder, masked), EmbeddingExperts.open(folder, encoders))
+        experts = Experts(LexicalExperts.open(folder, masked, spell, texts), EmbeddingExperts.open(folder, encoders))
         groups, types = (Ranker.open(folder / f"{name}.safetensors") for name in ("groups", "types"))
         return cls(experts, groups, types, np.load(folder / "letters.npy"), np.load(folder / "type_ceilings.npy"))
 

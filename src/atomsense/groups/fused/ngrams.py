@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from atomsense.groups.fused.evidence import softmax
 from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import TYPES
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.compiling import compiled, widened
 from atomsense.text.hashing import SPACE, Hashes, Places, as_bytes, span_hash
 
@@ -67,8 +68,8 @@ class Ngrams:
         return cls(halved, everything)
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        return cls(np.asarray(np.load(folder / "ngrams.vectors.npy", "r")), np.load(folder / "ngrams.output.npy"))
+    def open(cls, folder: Path, texts: Texts) -> Self:
+        return cls(map_array(folder / "ngrams.vectors.npy"), np.load(folder / "ngrams.output.npy"), texts)
 
     def save(self, folder: Path) -> None:
         np.save(folder / "ngrams.vectors.npy", self.vectors)

@@ -40,7 +40,7 @@ def fit_waterfall(atoms: pl.DataFrame, settings: WaterfallSettings, out: Path) -
     with stored(out, KIND, settings=asdict(settings)) as (folder, _):
         tables = count(COUNTED, atoms, group_numbers(atoms["group"]))
         for feature, table in tables.items():
-            table.save(folder, feature)
+            table.save(folder, f"{feature}.")
         # Hashes cannot be read back, so the parentheses that `rules` lists are also kept as text.
         keys = FEATURES["parenthesis"](atoms)
         total = tables["parenthesis"].look_up(keys.hashes).total
@@ -53,7 +53,7 @@ class Waterfall:
     def __init__(self, folder: Path) -> None:
         self._folder, self.settings = folder, read_manifest(folder, KIND)["settings"]
         self.order: list[int] = self.settings["order"]
-        self.tables = {feature: Table.open(folder, feature) for feature in COUNTED}
+        self.tables = {feature: Table.open(folder, f"{feature}.") for feature in COUNTED}
         self.letters = LetterModel(np.load(folder / "letters.npy"), self.tables["word"])
 
     def predict(self, terms: pl.DataFrame) -> pl.DataFrame:

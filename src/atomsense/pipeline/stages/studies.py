@@ -42,17 +42,17 @@ def _ablation(project: Project, _: Path) -> tuple[str, pl.DataFrame]:
 
 
 def _audit(project: Project, folder: Path) -> tuple[str, pl.DataFrame]:
-    from atomsense.groups.audit import audited_atoms, second_opinions, suspects
+    from atomsense.groups.audit import audited_atoms, proposals_for, suspects
     from atomsense.groups.label_noise import label_noise_test, plant
 
     name, seed = project.newest, project.params.seed
     atoms = audited_atoms(project.release(name))
-    opinions = second_opinions(atoms, seed)
-    write_results([suspects(atoms, opinions, AUDIT_CONFIDENCE)], folder / "suspects.xlsx", "xlsx")
+    proposals = proposals_for(atoms, seed)
+    write_results([suspects(atoms, proposals, AUDIT_CONFIDENCE)], folder / "suspects.xlsx", "xlsx")
     sets, bare = {"all": atoms}, viewed(atoms, "no hierarchy").with_columns(view=pl.lit("no hierarchy"))
     for label, definition in project.params.slices.items():
         if (own := definition.of(bare))["concept"].n_unique() >= FEWEST_IN_SLICE:
             sets[f"{label} without hierarchy"] = own
-    planted = plant(opinions, seed)
+    planted = plant(proposals, seed)
     rows = [{"concepts": label} | label_noise_test(own, planted, seed) for label, own in sets.items()]
     return name, pl.DataFrame(rows)

@@ -5,9 +5,9 @@ from typing import Any
 
 from mlflow.models import set_model
 
-from atomsense.senses.model import SenseModel
 from atomsense.pipeline.tracking.answering import SenseRequests
 from atomsense.pipeline.tracking.serving import Served
+from atomsense.senses.model import SenseModel
 
 
 class ServedSenses(Served):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack, vstack
 
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.progress import progress
 from atomsense.senses.concepts import Indices, all_names
 from atomsense.senses.context.bags import Bags
@@ -133,7 +134,7 @@ class Cloze:
     def __init__(self, folder: Path, index: Index, vocabulary: Vocabulary) -> None:
         self._index, self._vocabulary = index, vocabulary
         self.words, self._concepts, self._features = (
-            np.asarray(np.load(folder / f"cloze.{name}.npy", "r")) for name in ("words", "concepts", "features")
+            map_array(folder / f"cloze.{name}.npy") for name in ("words", "concepts", "features")
         )
         self._known: dict[int, Vectors] = {}
 

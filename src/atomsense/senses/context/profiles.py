@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from atomsense.runtime.arrays import map_array
 from atomsense.senses.concepts import Indices, all_names
 from atomsense.senses.context.bags import Bags
 from atomsense.senses.context.vocabulary import Vocabulary
@@ -28,7 +29,7 @@ def write_profiles(bags: Bags, senses: Indices, concepts: int, folder: Path) -> 
 
 class Profiles:
     def __init__(self, folder: Path, index: Index, vocabulary: Vocabulary) -> None:
-        self.frequency: Indices = np.asarray(np.load(folder / "frequency.npy", mmap_mode="r"))
+        self.frequency: Indices = map_array(folder / "frequency.npy")
         self._rows = map_rows(folder / "profiles", vocabulary.size)
         self._index, self._vocabulary = index, vocabulary
 

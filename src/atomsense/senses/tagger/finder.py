@@ -57,7 +57,9 @@ class Finder:
         tokens, acronyms = batch.tokens, np.flatnonzero(words["acronym"])
         terms = {
             word: self._acronym(as_acronym(tokens.surfaces[word], capitals), id)
-            for word, (id, capitals) in zip(acronyms.tolist(), words[["id", "capitals"]][acronyms].tolist(), strict=True)
+            for word, (id, capitals) in zip(
+                acronyms.tolist(), words[["id", "capitals"]][acronyms].tolist(), strict=True
+            )
         }
         places = np.flatnonzero(words["acronym"][tokens.word])
         return {

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.lookup import positions
 from atomsense.runtime.mapped import read_mapped, write_mapped
 from atomsense.senses.concepts import Indices
@@ -83,7 +84,7 @@ class Lexicon:
         )
         self._columns = [entries[name].to_numpy() for name in ("sense", "code", "length", "standing", "main")]
         self._has_case = (self._cases != "").to_numpy()
-        self._edges = np.asarray(np.load(folder / "edges.npy", mmap_mode="r"))
+        self._edges = map_array(folder / "edges.npy")
 
     def ids(self, keys: list[str]) -> Indices:
         return positions(self.keys, pl.Series(keys, dtype=pl.String))

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.storage import read_json, write_json
 from atomsense.senses.concepts import Indices
 from atomsense.senses.sparse import places_of
@@ -115,7 +116,7 @@ def hash_of(word: str) -> int:
 class Variants:
     def __init__(self, folder: Path, keys: pl.Series) -> None:
         self._keys, self._synonyms = keys, read_json(folder / "synonyms.json")
-        self._bags, self._nodes = (np.asarray(np.load(folder / f"{name}.npy", "r")) for name in ("bags", "bag_nodes"))
+        self._bags, self._nodes = (map_array(folder / f"{name}.npy") for name in ("bags", "bag_nodes"))
         self.hash, self.corrected = lru_cache(1 << 19)(self._hash), lru_cache(1 << 17)(self._corrected)
         self._starting = lru_cache(1 << 12)(self._keys_starting)
 

@@ -1,0 +1,34 @@
+import multiprocessing
+import os
+
+import pytest
+
+from atomsense import InputError
+from atomsense.runtime import cores
+
+
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setattr(cores, "PROCESSES", 2)
+
+
+def processes_of(jobs):
+    return list(cores.on_all_cores(range(jobs), lambda _: os.getpid(), lambda _: os.getpid()))
+
+
+def test_jobs_alternate_between_this_process_and_a_worker_and_stay_in_order():
+    expected = [(0, True), (1, False), (2, True), (3, False), (4, True)]
+    assert [(job, process == os.getpid()) for job, process in processes_of(5)] == expected
+
+
+def test_a_worker_of_the_callers_own_starts_no_more(monkeypatch):
+    monkeypatch.setattr(multiprocessing, "parent_process", lambda: multiprocessing.Process())
+    assert {process for _, process in processes_of(4)} == {os.getpid()}
+
+
+def test_a_workers_error_arrives_as_it_is():
+    def refuse(job):
+        raise InputError(f"job {job}")
+
+    with pytest.raises(InputError, match=r"^job 1$"):
+        list(cores.on_all_cores(range(2), str, refuse))
