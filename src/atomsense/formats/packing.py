@@ -20,7 +20,7 @@ FILE_NAME = re.compile(
     re.IGNORECASE,
 )
 UNPACKING_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
-READ_BYTES = 1 << 22
+READ_BYTES = 1 << 23
 
 
 class DamagedPart(Exception):

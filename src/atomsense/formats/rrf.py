@@ -27,7 +27,7 @@ _LAYOUTS = {
 COLUMNS = {table: layout.split() for table, layout in _LAYOUTS.items()}
 DEFAULTS = {"LAT": "ENG"}  # MedGen has no such column
 MAX_ROW_BYTES = 1 << 24
-THREADS = min(pl.thread_pool_size(), 8)
+THREADS = min(pl.thread_pool_size(), 8) + 1  # one of them is usually waiting for the interpreter
 
 Reduce = Callable[[pl.DataFrame], pl.DataFrame]
 

@@ -78,9 +78,12 @@ def _texts(frame: Any, place: int) -> pl.Series:
 
 @one_blas_thread()
 def _answers(terms: pl.DataFrame, answer: Answerer) -> pl.DataFrame:
-    rows = list(zip(*(terms[field].to_list() for field in FIELDS), strict=True))
-    named = sorted({row for row in rows if row[0]}, key=lambda row: [value or "" for value in row])
-    distinct = pl.DataFrame([pl.Series(field, [row[i] for row in named], pl.String) for i, field in enumerate(FIELDS)])
+    rows = list(zip(*([value or "" for value in terms[field].to_list()] for field in FIELDS), strict=True))
+    named = sorted({row for row in rows if row[0]})
+    columns = ([row[place] or None for row in named] for place in range(len(FIELDS)))
+    distinct = pl.DataFrame(
+        [pl.Series(field, values, pl.String) for field, values in zip(FIELDS, columns, strict=True)]
+    )
     answers, place = in_pieces(answer, distinct, Pools.of(distinct)), {row: number for number, row in enumerate(named)}
     places = pl.Series([place.get(row) for row in rows], dtype=pl.UInt32)
     if not places.has_nulls():

@@ -15,8 +15,6 @@ from atomsense.formats.rrf import Reduce
 
 ROWS_IN_PART = 2_000_000
 WRAPPER_SHARE = 0.9
-# An atom without a path takes the node of the first of these that has any.
-LEVELS = ("synonym key", "SDUI key")
 
 Numbers = NDArray[np.int64]
 
@@ -63,8 +61,15 @@ def _count_second_nodes(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _counted(paths: pl.DataFrame) -> pl.DataFrame:
-    hashed = paths.select(atom=pl.col("AUI").hash(), node=pl.col("node").hash(), source=pl.col("SAB").hash())
-    return hashed.group_by("atom", "node", maintain_order=True).agg(pl.first("source"), paths=pl.len())
+    atom, node = (paths[column].hash().to_numpy() for column in ("AUI", "node"))
+    # An atom's paths stand together, so a sort within its run of rows brings equal nodes together.
+    runs = np.cumsum(atom != np.roll(atom, 1), dtype=np.uint64)
+    order = (runs << np.uint64(32) | node >> np.uint64(32)).argsort()
+    starts = np.flatnonzero((np.diff(runs, prepend=np.uint64(2**63)) != 0) | (node[order] != np.roll(node[order], 1)))
+    first, sizes = order[starts], np.diff(starts, append=len(order)).astype(np.uint32)
+    return pl.DataFrame(
+        {"atom": atom[first], "node": node[first], "source": paths["SAB"].hash()[first], "paths": sizes}
+    )
 
 
 class Hierarchy:
@@ -72,11 +77,11 @@ class Hierarchy:
         self._paths, self._nodes = paths, paths["node"].unique().implode()
 
     def keys(self) -> list[pl.Expr]:
-        """What `of_atoms` needs of a row of MRCONSO, besides the keys of its synonyms and its descriptor."""
+        """What `of_atoms` needs of a row of MRCONSO, besides the key of its descriptor."""
         atom = pl.col("AUI").hash()
         return [atom.alias("atom"), pl.when(atom.is_in(self._nodes)).then("STR").alias("node_name")]
 
-    def of_atoms(self, everything: pl.DataFrame) -> pl.Series:
+    def of_atoms(self, everything: pl.DataFrame, synonym_keys: Callable[[], pl.Series]) -> pl.Series:
         """For the rows that are `kept`. Nodes and synonyms count also if they are not."""
         named = everything.select("node_name", node="atom").drop_nulls()
         names = named["node_name"].unique().sort()  # so that the first in the alphabet wins a tie
@@ -90,11 +95,12 @@ class Hierarchy:
         )
         row, rank, paths = (column.cast(pl.Int64).to_numpy() for column in contexts)
         found = _commonest(row, rank, paths, len(everything))
-        for level in LEVELS:
-            waiting = (found < 0) & (everything["kept"] & everything[level].is_not_null()).to_numpy()
+        # An atom without a path takes the node of the first of these that has any.
+        for keys in (synonym_keys(), everything["SDUI key"]):
+            waiting = (found < 0) & (everything["kept"] & keys.is_not_null()).to_numpy()
             if waiting.any():
                 # Atoms that share a key pool their paths in the first of them.
-                first = rows.select(pl.first("row").over(everything[level])).to_series().to_numpy().astype(np.int64)
+                first = rows.select(pl.first("row").over(keys)).to_series().to_numpy().astype(np.int64)
                 wanted = np.zeros(len(everything), bool)
                 wanted[first[waiting]] = True
                 useful = wanted[first[row]]

@@ -1,6 +1,7 @@
 """The tables of a set of RRF files: filtered atoms with their group, source name, synonyms and place in a hierarchy."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import polars as pl
@@ -38,9 +39,11 @@ def read_metathesaurus(files: Files, filters: Filters, seed: int) -> Tables:
         raise InputError(f"{files['MRCONSO'].label}: its folder holds no MRSTY.RRF, so atoms would have no group.")
     types = _table(files, "MRSTY", ["CUI", "TUI"]).rename({"CUI": "concept", "TUI": "type"})
     sources = _sources(files, filters)
-    all_auis, atoms, facts = _atoms(files, filters)
+    with ThreadPoolExecutor(2) as beside:  # for the steps that would leave a core idle
+        labels = beside.submit(labels_of, types, seed)
+        all_auis, atoms, facts = _atoms(files, filters, beside)
     names = dict(sources.select("source", "source_name").drop_nulls().rows())
-    atoms = atoms.join(labels_of(types, seed).lazy(), on="concept", how="left", maintain_order="left").with_columns(
+    atoms = atoms.join(labels.result().lazy(), on="concept", how="left", maintain_order="left").with_columns(
         source_name=pl.col("source").replace(names), predicted=pl.lit("MRSTY" not in files), decided=False
     )
     current = pl.col("SUPPRESS").fill_null("N") == "N"
@@ -59,7 +62,7 @@ def read_metathesaurus(files: Files, filters: Filters, seed: int) -> Tables:
     return Tables(atoms, all_auis, relations, definitions.select(concept="CUI", source="SAB", definition="DEF"), facts)
 
 
-def _atoms(files: Files, filters: Filters) -> tuple[pl.LazyFrame, pl.LazyFrame, dict[str, Any]]:
+def _atoms(files: Files, filters: Filters, beside: Executor) -> tuple[pl.LazyFrame, pl.LazyFrame, dict[str, Any]]:
     """The ids of all atoms, the atoms that are kept, and what was found on the way."""
     paths = read_paths(
         lambda reduce: _table(files, "MRHIER", ["AUI", "SAB", "PTR"], reduce), filters.hierarchy == "informative"
@@ -90,15 +93,15 @@ def _atoms(files: Files, filters: Filters) -> tuple[pl.LazyFrame, pl.LazyFrame, 
         cause = f"the filters dropped every atom ({listed(dropped)})" if dropped else "the file is empty"
         raise InputError(f"{files['MRCONSO'].label}: {cause}.")
 
-    fields = synonym_fields(everything)
+    fields = beside.submit(synonym_fields, everything)
 
     def synonyms(suffix: str) -> pl.Expr:
-        users = {field: [source for source in fields if fields[source] == field] for field in FIELDS}
+        users = {field: [source for source, own in fields.result().items() if own == field] for field in FIELDS}
         return pl.coalesce(pl.when(pl.col("source").is_in(users[field])).then(field + suffix) for field in FIELDS)
 
-    nodes = hierarchy.of_atoms(everything.with_columns(synonyms(" key").alias("synonym key")))
+    nodes = hierarchy.of_atoms(everything, lambda: everything.select(synonyms(" key")).to_series())
     atoms = pl.concat(kept).with_columns(nodes).lazy().with_columns(source_concept=synonyms(""), code="CODE")
-    return everything.select("aui", "concept").lazy(), atoms, {"dropped": dropped, "synonym_fields": fields}
+    return everything.select("aui", "concept").lazy(), atoms, {"dropped": dropped, "synonym_fields": fields.result()}
 
 
 def _sources(files: Files, filters: Filters) -> pl.DataFrame:

@@ -66,5 +66,6 @@ def _in_bulk(names: pl.Series) -> pl.Series:
 
 @lru_cache(maxsize=1 << 19)
 def _spelt(word: str) -> str:
-    pieces = [word] if word.isalpha() else _PIECE.findall(_ORDINAL_ENDING.sub("", word))
-    return " ".join(NUMERALS.get(piece) or key(piece) for piece in pieces)
+    if word.isalpha():
+        return NUMERALS.get(word) or key(word)
+    return " ".join([NUMERALS.get(piece) or key(piece) for piece in _PIECE.findall(_ORDINAL_ENDING.sub("", word))])
