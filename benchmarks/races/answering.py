@@ -18,6 +18,7 @@ FIRST_ANSWERS = {
     "`suggest`": ("suggest", "rheumatiod arthritis", "--release", NEWEST),
     "`annotate`": ("annotate", "MAP fell after nitroprusside in rats."),
     "`annotate`, with close calls": ("annotate", "We compared MS, CA, PD and AD."),
+    "`annotate`, with variants too": ("annotate", "MS or RA? No hypoplastic nails, but rheumatiod arthritis."),
 }
 
 
