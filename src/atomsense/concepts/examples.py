@@ -77,10 +77,10 @@ def examples(folds: list[Fold], settings: SuggestSettings, seed: int) -> Example
 
 def _questions(fold: Fold, wanted: int, rng: np.random.Generator) -> Iterator[tuple[pl.DataFrame, ConceptIndex]]:
     """Terms with their `earlier` concepts and `importance`, and the index to look them up in."""
+    # The index comes first, since building it takes a copy of the atoms and several times their memory.
+    cached = ConceptIndex.of(fold.release, fold.names) if fold.release.manifest["atoms"] > CACHED_FROM else None
     atoms = fold.release.atoms().select(COLUMNS).collect()
-    whole = (
-        ConceptIndex.of(fold.release, fold.names) if len(atoms) > CACHED_FROM else ConceptIndex.build(atoms, fold.names)
-    )
+    whole = cached or ConceptIndex.build(atoms, fold.names)
     index = whole.without(fold.hidden)
     new = fold.new.drop_nulls("name").select("aui", "concept", "name", "source", "source_concept", "group", "earlier")
     new = new.sort("aui").with_columns(importance=1.0, as_given=False)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from atomsense.runtime.arrays import Arrays
 from atomsense.runtime.compiling import compiled
 from atomsense.runtime.progress import progress
+from atomsense.runtime.threads import in_threads
 
 EXACT_UP_TO, ROWS_AT_ONCE = 8_000, 50_000
 TRAINING_PER_CELL, ROUNDS, PROBED_CELLS = 24, 5, 12
@@ -39,9 +40,12 @@ class VectorIndex(Arrays):
         """`vectors` gives those of some rows, so that they are never all in memory as floats."""
         codes = np.empty((size, vectors(np.arange(min(size, 1))).shape[1]), np.int8)
         with progress("Indexing vectors", size) as advance:
-            for rows in np.array_split(np.arange(size), size // ROWS_AT_ONCE + 1):
+
+            def fill(rows: Rows) -> None:
                 codes[rows] = _quantised(vectors(rows))
                 advance(len(rows))
+
+            in_threads(fill, np.array_split(np.arange(size), size // ROWS_AT_ONCE + 1))
         return cls._in_cells(codes, _cells_for(size))
 
     def renumbered(self, numbers: NDArray[np.integer]) -> Self:
@@ -93,7 +97,8 @@ class VectorIndex(Arrays):
     def _cells_of(cls, codes: Codes, centres: Codes) -> Rows:
         index = cls._in_cells(centres, 1 if len(centres) <= CENTRES_EXACT_UP_TO else int(2 * len(centres) ** 0.5))
         parts = np.array_split(codes, len(codes) // ROWS_AT_ONCE + 1)
-        return np.concatenate([index._search(part, 1, None, PROBED_FOR_CELL)[1][:, 0].clip(0) for part in parts])
+        nearest = in_threads(lambda part: index._search(part, 1, None, PROBED_FOR_CELL)[1][:, 0], parts)
+        return np.concatenate(nearest).clip(0)
 
 
 def _cells_for(size: int) -> int:

@@ -28,6 +28,7 @@ from atomsense.runtime.progress import steps
 from atomsense.runtime.storage import MANIFEST, assemble, read_json, scratch_beside, stored
 
 FEWEST_CONCEPTS = 20
+SIDE_BY_SIDE_UP_TO = 4_000_000  # atoms; the fused model and the ranker of concepts each need 1 GB for a million
 PAPER_PARTS = ("waterfall", "network", "calibration")
 
 
@@ -76,6 +77,8 @@ def fit(
         # Each of the two mostly keeps one core busy.
         all_folds = [*folds, *filter(None, [pair])]
         concepts = beside.submit(fit_concepts, all_folds, settings.suggest, sampling.seed, parts / "scorer")
+        if len(atoms) > SIDE_BY_SIDE_UP_TO:
+            concepts.result()
 
         step("the fused model")
         encoders = inputs.fused_encoders(names, settings)

@@ -1,7 +1,6 @@
 """Source synonyms: the terms that share a source and a source concept, and so a group and a concept."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -9,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.runtime.compiling import compiled
+from atomsense.runtime.threads import in_threads
 from atomsense.text.hashing import Places
 
 ROWS_AT_ONCE = 1_000
-THREADS = min(pl.thread_pool_size(), 4)  # more would only wait for the interpreter
 # A source concept with more names than this is a placeholder, such as NOCODE, and its terms stand alone.
 MOST_SYNONYMS = 2_000
 POOL = pl.concat_str(pl.col("source").fill_null(""), "source_concept", separator="|")
@@ -60,10 +59,10 @@ Answerer = Callable[[pl.DataFrame, Pools], pl.DataFrame]
 
 def in_pieces(answer: Answerer, terms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
     """A row for each term, from pieces that fit the processor's cache and run side by side."""
-    if len(terms) <= ROWS_AT_ONCE or len(chunks := list(pools.chunks())) == 1:
+    if len(terms) <= ROWS_AT_ONCE:
         return answer(terms, pools)
-    with ThreadPoolExecutor(THREADS) as threads:
-        answers = pl.concat(threads.map(lambda rows: answer(terms[rows], pools.within(rows)), chunks))
+    chunks = list(pools.chunks())
+    answers = pl.concat(in_threads(lambda rows: answer(terms[rows], pools.within(rows)), chunks))
     return answers[np.concatenate(chunks).argsort()]
 
 

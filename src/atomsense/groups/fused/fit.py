@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -40,19 +41,17 @@ def fit_fused(
 ) -> FusedModel:
     """`real_pair` has the experts of the release before, and the ids of the atoms that are new since."""
     atoms, apart = prepared(atoms, sampling)
-    tests = list(tests_of(atoms, holdouts, settings, sampling))
-    if real_pair:
-        new = atoms.filter(pl.col("aui").is_in(real_pair[1].implode()))
-        tests.append((real_pair[0], sampling.for_examples(new).with_columns(weight=1.0)))
+    parts, tested = [], 0
+    for earlier, new in chain(tests_of(atoms, holdouts, settings, sampling), _real_test(atoms, real_pair, sampling)):
+        parts += [examples_from(earlier, new, sampling.seed)] if len(new) else []
+        tested += len(new)
+        del earlier  # as large as the experts that are fitted next
     experts = _experts(atoms, encoders, settings, sampling)
-    wanted = max(FEWEST_KNOWN_NAMES, int(KNOWN_NAMES * sum(len(new) for _, new in tests)))
+    wanted = max(FEWEST_KNOWN_NAMES, int(KNOWN_NAMES * tested))
     is_known = draw(atoms["aui"], sampling.seed, "known") < balanced_rates(atoms, wanted)
-    known = atoms.filter(is_known).with_columns(weight=1.0)
-
-    parts = [examples_from(*test, sampling.seed) for test in tests if len(test[1])]
-    parts.append(examples_from(experts, known, sampling.seed, bare=True))
+    parts.append(examples_from(experts, atoms.filter(is_known).with_columns(weight=1.0), sampling.seed, bare=True))
     of_groups, of_types = (Examples.joined(list(kind)) for kind in zip(*parts, strict=True))
-    del parts, tests
+    del parts
     concepts = np.bincount(
         type_numbers(atoms.filter(IS_TYPED).unique(["concept", "type"])["type"]), minlength=len(TYPES)
     )
@@ -94,6 +93,12 @@ def with_one_type(atoms: pl.DataFrame) -> pl.DataFrame:
     own = listed.filter(pl.col("types").replace_strict(GROUP_OF_TYPE) == pl.col("group"))
     sizes = np.bincount(own["row"].to_numpy(), minlength=len(atoms))
     return atoms.with_columns(type=own["types"].gather(sizes.cumsum() - sizes + np.arange(len(atoms)) % sizes))
+
+
+def _real_test(atoms: pl.DataFrame, pair: tuple[Experts, pl.Series] | None, sampling: Sampling) -> Iterator[Test]:
+    if pair:
+        new = atoms.filter(pl.col("aui").is_in(pair[1].implode()))
+        yield pair[0], sampling.for_examples(new).with_columns(weight=1.0)
 
 
 def _experts(atoms: pl.DataFrame, encoders: dict[str, Encode], settings: FusedSettings, sampling: Sampling) -> Experts:
