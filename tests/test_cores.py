@@ -1,5 +1,8 @@
 import multiprocessing
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -32,3 +35,14 @@ def test_a_workers_error_arrives_as_it_is():
 
     with pytest.raises(InputError, match=r"^job 1$"):
         list(cores.on_all_cores(range(2), str, refuse))
+
+
+def test_a_worker_ends_when_its_parent_is_killed():
+    code = """import os, signal, time
+from atomsense.runtime import cores
+cores.PROCESSES = 2
+list(cores.on_all_cores("ab", str, str))
+die = lambda _: time.sleep(0.2) or os.kill(os.getpid(), signal.SIGKILL)
+list(cores.on_all_cores("ab", die, lambda _: time.sleep(1) or bytes(2**24)))"""
+    # This waits until no process holds the output open.
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=40).returncode == -signal.SIGKILL

@@ -1,10 +1,14 @@
 """Share jobs that hold the interpreter between this process and one more for each further core."""
 
 import multiprocessing
+import os
 import signal
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
+from functools import cache
 from itertools import islice
+from threading import Thread
 from typing import TypeVar, cast
 
 import polars as pl
@@ -25,7 +29,7 @@ def on_all_cores(
     waiting = iter(jobs)
     at_once = 1 if multiprocessing.parent_process() else PROCESSES  # the caller's own workers fill the cores already
     while turn := list(islice(waiting, at_once)):
-        shared = [(job, _workers().submit(there, job)) for job in turn[1:]]
+        shared = [(job, _workers().submit(_in_worker, os.getpid(), there, job)) for job in turn[1:]]
         yield turn[0], here(turn[0])
         yield from ((job, future.result()) for job, future in shared)
 
@@ -38,3 +42,20 @@ def _workers() -> Executor:
     return cast(
         Executor, get_reusable_executor(PROCESSES - 1, timeout=IDLE_SECONDS, env=WORKER_ENVIRONMENT, **ignoring)
     )
+
+
+def _in_worker(parent: int, work: Callable[[Job], Result], job: Job) -> Result:
+    _end_with(parent)
+    return work(job)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed would wait for ever to hand over its result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
