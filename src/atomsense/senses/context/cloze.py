@@ -141,7 +141,7 @@ class Cloze:
     def concept_vectors(self, senses: Indices) -> Vectors:
         if len(self._known) > VECTORS_KEPT:
             self._known.clear()
-        if new := sorted(set(senses.tolist()) - self._known.keys()):
+        if new := sorted({sense for sense in senses.tolist() if sense not in self._known}):
             columns, features = used_columns(concept_features(self._index, self._vocabulary, np.array(new)))
             rows, vectors = (
                 places_of(self._features, columns),
