@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import pickle
 import re
 import subprocess
+import sys
+import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -18,6 +20,7 @@ import psutil
 NEWEST, RRF, MINILM = Path("data/releases/open2026"), Path("data/open/open2026"), Path("models/encoder")
 SPAWN = multiprocessing.get_context("spawn")
 CORES = len(os.sched_getaffinity(0))
+TIMED = "import sys; sys.path.insert(0, sys.argv[1]); from races.timing import _timed; _timed(sys.argv[2])"
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,12 @@ def show(work, ours, baseline="", theirs=None):
 
 def alone(contender, *workloads, rate=True):
     """Time `contender()`, a function of one round, in a new process. A workload is a warm-up and the timed rounds."""
-    with ProcessPoolExecutor(1, SPAWN) as pool:
-        runs = pool.submit(_timed, contender, workloads, rate).result()
+    # A program of its own, as a user's is. In a worker of multiprocessing, `annotate` would keep to one core.
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "race")
+        file.write_bytes(pickle.dumps((contender, workloads, rate)))
+        subprocess.run([sys.executable, "-P", "-c", TIMED, Path(__file__).parents[1], file], check=True)
+        runs = pickle.loads(file.read_bytes())
     return runs if len(runs) > 1 else runs[0]
 
 
@@ -104,7 +111,9 @@ def memory(process, kind="RssAnon"):
     return kilobytes * 1024 / 1e9
 
 
-def _timed(contender, workloads, rate):
+def _timed(file):
+    """The runs replace the race in its file."""
+    contender, workloads, rate = pickle.loads(Path(file).read_bytes())
     work, runs = contender(), []
     for warm_up, *rounds in workloads:
         work(warm_up)
@@ -114,7 +123,7 @@ def _timed(contender, workloads, rate):
             result = work(items)
             seconds.append(time.perf_counter() - start)
         runs.append(Run(median(seconds), memory(os.getpid(), "VmHWM"), len(items) if rate else 0, result))
-    return runs
+    Path(file).write_bytes(pickle.dumps(runs))
 
 
 def _prepare(contender):
