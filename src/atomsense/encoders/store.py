@@ -13,6 +13,7 @@ import polars as pl
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from atomsense.runtime.arrays import map_array
 from atomsense.runtime.cluster import spread
 from atomsense.runtime.lookup import positions
 from atomsense.runtime.progress import notice, progress
@@ -66,7 +67,7 @@ class Embedder:
         new = texts.filter(absent).cast(pl.String).unique().sort()
         fresh = self.encoder.encode(new.to_list()) if len(new) else np.empty((0, self.encoder.width), np.float16)
         rows[absent] = len(self._index[0]) + positions(new, texts.filter(absent))
-        return Embedded([*(np.asarray(read_vectors(shard)) for shard in self.shards), fresh], rows)
+        return Embedded([*map(read_vectors, self.shards), fresh], rows)
 
     def missing(self, texts: pl.Series) -> pl.Series:
         distinct = texts.drop_nulls().unique()
@@ -118,8 +119,7 @@ def read_texts(shard: Path) -> pl.DataFrame:
 
 
 def read_vectors(shard: Path) -> NDArray[np.float16]:
-    vectors: NDArray[np.float16] = np.load(shard / "vectors.npy", mmap_mode="r")
-    return vectors
+    return map_array(shard / "vectors.npy")
 
 
 def _unloaded(encoder: Encoder) -> Encoder:

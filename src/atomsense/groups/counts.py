@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from atomsense.runtime.arrays import Arrays
 from atomsense.runtime.compiling import compiled
-from atomsense.text.hashing import EMPTY, Hashes, Places, hashes, word_ngrams
+from atomsense.text.hashing import Hashes, Places, hashes, word_ngrams
 
 ATOMS_AT_ONCE = 250_000
 LABEL_BITS = np.uint64(0xFF)
@@ -38,7 +38,7 @@ class Keys:
 
 def _whole(keys: pl.Series) -> Keys:
     found = hashes(keys)
-    rows = np.flatnonzero(found != EMPTY)
+    rows = np.flatnonzero(found != hashes([""]))
     return Keys(rows, found[rows], lambda chosen: keys.gather(rows[chosen]).to_list())
 
 

@@ -12,7 +12,6 @@ Hashes = NDArray[np.uint64]
 Places = NDArray[np.int64]
 Texts = Sequence[str | None] | pl.Series
 SPACE = ord(" ")
-EMPTY = np.uint64(0x660642D83E1E828E)  # the hash of an empty text
 FEW = 500  # texts; up to here Python is quicker than a chain of calls to polars
 
 

@@ -118,6 +118,7 @@ def _weighed(
     while first < len(order):
         pool = order[first : first + sizes[order[first]]]
         first += len(pool)
+        # A lone term is its own pool, so there both names mean the array that is filled below.
         pooled_backing = _pool(atoms, totals, pool, pooled) if len(pool) > 1 else backing
         for row in pool:
             _backing(atoms[row], totals[row], backing)
