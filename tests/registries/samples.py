@@ -1,7 +1,7 @@
-"""Registries as atomsense 0.1.0 and 0.2.0 wrote them, in a project that lay elsewhere.
+"""Registries as atomsense 0.1.0, 0.2.0 and 0.3.0 wrote them, in a project that lay elsewhere.
 
-Each has a champion of both models, trained on the first invented release. To keep the archives small, they lack the
-models' copies of the code, and the sense model's folder is the one of the same version under tests/stored.
+Each has a champion of both models, trained on the first invented release. To keep the archives small, the first two
+lack the models' copies of the code, and the sense model's folder is the one of the same version under tests/stored.
 """
 
 import shutil
@@ -9,7 +9,7 @@ import tarfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-FORMATS = ("format1", "format2")
+FORMATS = ("format1", "format2", "format3")
 
 
 def unpack(sample, root):

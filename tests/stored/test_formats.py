@@ -1,4 +1,4 @@
-"""0.1.0 wrote `format1` and 0.2.0 wrote `format2`, from the invented releases. `answers.json` is what they said."""
+"""Version 0.N wrote `formatN`, from the invented releases. `answers.json` is what it said."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,7 @@ from atomsense import InputError
 from atomsense.encoders.encoders import Encoders
 from atomsense.release.tables import Release
 
-FORMATS = FIRST, SECOND = Path(__file__).parent / "format1", Path(__file__).parent / "format2"
+FORMATS = FIRST, SECOND, THIRD = [Path(__file__).parent / f"format{number}" for number in (1, 2, 3)]
 each_format = pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
 
 
@@ -33,7 +33,7 @@ def test_a_group_model_answers_as_it_did(stored):
         left_out = "type_confidence" if method == "waterfall" else "evidence"
         compared = {name: values for name, values in expected.items() if name != left_out}
         assert_as_then(model.predict(terms, method), compared)
-    assert model.predict(terms).equals(model.predict(terms, "fused" if stored == SECOND else "atom-hybrid"))
+    assert model.predict(terms).equals(model.predict(terms, "atom-hybrid" if stored == FIRST else "fused"))
     assert [list(row) for row in model.rules().rows()] == then(stored)["rules"]
 
 
@@ -46,9 +46,10 @@ def test_a_group_model_says_what_it_was_never_trained_for():
         model.suggest(["red acid"], FIRST / "release")
 
 
-def test_a_group_model_suggests_the_concepts_that_it_did():
-    found = atomsense.load(SECOND / "groups").suggest(then(SECOND)["terms"], SECOND / "release")
-    assert_as_then(found, {"suggested_concept": then(SECOND)["concepts"]["suggested_concept"]})
+@pytest.mark.parametrize("stored", [SECOND, THIRD], ids=lambda folder: folder.name)
+def test_a_group_model_suggests_the_concepts_that_it_did(stored):
+    found = atomsense.load(stored / "groups").suggest(then(stored)["terms"], stored / "release")
+    assert_as_then(found, {"suggested_concept": then(stored)["concepts"]["suggested_concept"]})
 
 
 @each_format
@@ -59,9 +60,10 @@ def test_a_sense_model_answers_as_it_did(stored):
         assert_as_then(model.disambiguate(answers["spans"]), answers["senses"])
 
 
-@pytest.mark.parametrize(("stored", "concepts"), [(FIRST, 244), (SECOND, 284)])
+@pytest.mark.parametrize(("stored", "concepts"), [(FIRST, 244), (SECOND, 284), (THIRD, 244)])
 def test_a_release_and_its_embeddings_open(model, stored, concepts):
     assert Release(stored / "release").labelled()["concept"].n_unique() == concepts
     assert model.suggest(["bog ferns"], stored / "release")["candidates"][0][0]["concept"] == "BF2"
     embedder = Encoders(stored / "groups", stored / "embeddings").transformer
-    assert embedder.missing(pl.Series(["giant oxide", "red acid", "rare fern"])).to_list() == ["red acid"]
+    embedded = pl.read_parquet(stored / "embeddings/transformer/texts.parquet").to_series()
+    assert embedder.missing(pl.Series([*embedded, "never seen"])).to_list() == ["never seen"]
