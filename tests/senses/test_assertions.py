@@ -1,3 +1,4 @@
+import re
 import time
 from pathlib import Path
 
@@ -73,3 +74,28 @@ def test_time_grows_with_the_text_and_no_faster(piece):
         return time.process_time() - start
 
     assert seconds(3_000) < 30 * seconds(300) + 0.02
+
+
+SENTENCES = [text.rstrip(".") for text in CASES["text"].unique(maintain_order=True) if not re.search(r"[:\n]", text)]
+SENTENCES += ["No MR", "No DR", "No change in VS", "No hepatitis E", "No vitamin C", "Denies smoking x2", "Denies"]
+OPENINGS = ["Pneumonia", "Colitis", "Difficulty breathing", "Tuberculosis", "Faecal impaction", "Pyloric stenosis"]
+ENDS = [". ", ".  ", ".\n", ".\n\n", ".", "! ", "... ", "\u2026 ", '." ', ".) ", ".\u201d ", ".\u00a0", ".\t"]
+
+
+@settings(max_examples=1_500)
+@given(st.sampled_from(SENTENCES), st.sampled_from(ENDS), st.sampled_from(OPENINGS))
+def test_no_flag_crosses_the_end_of_a_sentence(sentence, end, name):
+    before = sentence + end
+    assert not flags(f"{before}{name}, on amoxicillin.", [(len(before), len(before) + len(name))]).any()
+    assert not flags(f"{name}{end}{sentence.capitalize()}.", [(0, len(name))]).any()
+
+
+@pytest.mark.parametrize("line", ["Smoking: denies", "Alcohol - denies", "Gout? Ruled out", "Denies: fever!"])
+def test_an_answer_is_no_heading_of_the_next_line(line):
+    assert not flags(f"{line}\nPneumonia", [(len(line) + 1, len(line) + 10)]).any()
+
+
+@pytest.mark.parametrize("between", ["E. coli", "C. DIFF", "S.aureus", "Dr. Li's cough", "T 38.5", "p.o intake"])
+def test_an_abbreviation_or_a_decimal_ends_no_sentence(between):
+    text = f"No {between} or rash."
+    assert flags(text, [(len(text) - 5, len(text) - 1)])[0, 0]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atomsense.senses.assertions.cues import CUES, FLAGS, NEGATED, UNCERTAIN, Cue
-from atomsense.senses.assertions.layout import plain
+from atomsense.senses.assertions.layout import plain, sentences
 from atomsense.senses.assertions.sections import sections
 
 # How many characters before its phrase a cue can begin.
@@ -30,7 +30,14 @@ def flags(text: str, spans: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
     if not len(spans):
         return found
     text, spans = plain(text, spans)
-    scopes = [*_scopes(text), *((columns, start, end, len(text)) for columns, start, end in sections(text))]
+    # No cue sees beyond its own sentence.
+    scopes = [
+        (columns, offset + start, offset + end, offset + limit)
+        for offset, sentence in sentences(text)
+        for columns, start, end, limit in _scopes(sentence)
+    ]
+    text = text.lower()
+    scopes += [(columns, start, end, len(text)) for columns, start, end in sections(text)]
     if not scopes:
         return found
     starts = [start for start, _ in spans]

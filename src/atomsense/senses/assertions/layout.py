@@ -1,17 +1,16 @@
-"""A text's sentences and lines. Nothing here depends on case, as many notes are typed in capitals."""
+"""A text's sentences and lines."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+
+from atomsense.text.sentences import sentence_ends
 
 LIST_MARK = r"(?:[-*\u2022\u00b7\u25aa\u25e6>#]+|\(?\d{1,2}[.)](?!\d)|\(?[a-z]\)|\[[ x]?\])"
 LABEL = r"[a-z][\w /&'()-]{0,40}:"
-_SPECIES = "coli|diff|pylori|aureus|pneumo|influenzae|albicans|aeruginosa|tuberculosis|falciparum|faec|pyogenes|jirovec"
-SENTENCE_END = (
-    r"\.(?<!\bdr\.)(?<!\bmr\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bst\.)(?<!\bapprox\.)"
-    rf"(?:(?=[\s\"'])(?! (?:{_SPECIES}))|(?<=[a-z]{{3}}\.)(?=[a-z]))|[!?\n|\u2022]"
-)
+# What ends a scope in one of the `sentences`. A question mark does not part those, since its answer may follow.
+SENTENCE_END = r"\.(?=\W*\Z)|\.\.|[!?\n|\u2022\u2026\u3002]"
 
 # Each replacement is one character long, so that offsets hold. U+0130 is the only letter that grows in lower case.
 _PLAIN = {"\u0130": "i", "\u2019": "'", "\u00a0": " ", "\u202f": " ", "\u2028": "\n", "\u2029": "\n"}
@@ -19,22 +18,29 @@ _PLAIN |= dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
 _GAP = re.compile(r" *(?:\r\n?|\n) *| {2,}")
 _NEW_ENTRY = re.compile(rf"\s*(?:$|{LIST_MARK}|{LABEL})")
 _UNFINISHED = re.compile(r"(?:,|\b(?:and|n?or|of|for|with|without|any|the|an|to|not|denies|has|had|is|was|if))\s*$")
+_ANSWER = re.compile(r"(?:[:?=\t]|\w -) *(?:denies|not)\s*$")
 _CONTINUES = re.compile(r"\s*(?:and|n?or|of)\b")
 # Prose that was wrapped has lines of about these lengths.
 WRAPPED = range(55, 121)
 
 
 def plain(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
-    """The text in lower case between two line breaks, singly spaced and with wrapped lines joined, and its spans."""
+    """The text between two line breaks, singly spaced and with wrapped lines joined, and its spans."""
     if not text.isascii():
         for character, replacement in _PLAIN.items():
             text = text.replace(character, replacement)
-    text = text.lower()
     if "  " in text or "\n" in text or "\r" in text:
         text, spans = _squeezed(text, spans)
         lines = pairwise([*text.split("\n"), ""])
-        text = "".join(line + (" " if _wraps(line, after) else "\n") for line, after in lines)
+        text = "".join(line + (" " if _wraps(line.lower(), after.lower()) else "\n") for line, after in lines)
     return f"\n{text}\n", [(start + 1, end + 1) for start, end in spans]
+
+
+def sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each sentence of a plain text in lower case between two line breaks, and the offset of the first."""
+    for start, end in pairwise([0, *sentence_ends(text), len(text)]):
+        sentence = text[start:end].lstrip(" \n")
+        yield end - len(sentence) - 1, f"\n{sentence.lower()}\n"
 
 
 def _squeezed(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
@@ -55,7 +61,7 @@ def _squeezed(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tu
 
 
 def _wraps(line: str, after: str) -> bool:
-    if _NEW_ENTRY.match(after) or not line.strip():
+    if _NEW_ENTRY.match(after) or not line.strip() or _ANSWER.search(line[-20:]):
         return False
     if _UNFINISHED.search(line[-20:]) or _CONTINUES.match(after):
         return True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from atomsense.senses.assertions.cues import HISTORICAL, NEGATED, OTHER_PERSON, RELATIVES, UNCERTAIN
 from atomsense.senses.assertions.layout import LABEL, LIST_MARK
+from atomsense.text.sentences import sentence_ends
 
 _HISTORY = r"(?:history|hx)"
 HEADINGS = {
@@ -42,7 +43,6 @@ _END = re.compile(
 )
 _PATIENT = re.compile(r"[.\n] *(?:the )?(?:patient|pt)\b(?!'s)")
 _EMPTY = re.compile(r"\s*(?:none|nil|negative|unknown|non-?contributory|unremarkable|nkda)[.\n]")
-_SENTENCE = re.compile(r"\.\s")
 
 
 def sections(text: str) -> Iterator[tuple[tuple[int, ...], int, int]]:
@@ -67,9 +67,17 @@ def _headings(text: str) -> Iterator[tuple[tuple[int, ...], int, int]]:
         endings = [name, *(" ".join(words[-count:]) for count in (4, 3, 2, 1) if count < len(words))]
         for ending in endings if mark[0] == ":" else endings[:1]:
             if heading := _HEADING.fullmatch(ending):
-                yield _FLAGS[(heading.lastindex or 0) - 1], opening + piece.rfind(ending), mark.end()
+                flags, start = _FLAGS[(heading.lastindex or 0) - 1], opening + piece.rfind(ending)
+                if mark[0] != "\n" or not flags or _fills_its_line(text, start, mark.start(), flags):
+                    yield flags, start, mark.end()
                 break
         done = mark.end()
+
+
+def _fills_its_line(text: str, start: int, end: int, flags: tuple[int, ...]) -> bool:
+    """Unlike a heading, `Drugs: denies` and `Ruled out.` are statements, and say nothing of the next line."""
+    is_sentence = flags[0] in NEGATED + UNCERTAIN and text[start:end].rstrip().endswith(".")
+    return not is_sentence and not re.search("[a-z]", text[text.rfind("\n", 0, start) : start])
 
 
 def _end(text: str, flags: tuple[int, ...], start: int, limit: int) -> int:
@@ -78,8 +86,8 @@ def _end(text: str, flags: tuple[int, ...], start: int, limit: int) -> int:
         return start
     content = len(body) - len(body.lstrip())
     inline = "\n" not in text[start - 1 : start + content]
-    if inline and flags[0] in NEGATED + UNCERTAIN and (sentence := _SENTENCE.search(body)):
-        body = body[: sentence.start()]
+    if inline and flags[0] in NEGATED + UNCERTAIN and (sentence_end := next(sentence_ends(body), None)):
+        body = body[:sentence_end]
     if flags not in (HISTORICAL, UNCERTAIN) and (patient := _PATIENT.search(body, content)):
         body = body[: patient.start()]
     for stop in _END.finditer(body, content):
