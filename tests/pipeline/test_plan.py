@@ -75,11 +75,12 @@ def test_a_change_of_code_reaches_the_stages_that_run_it(tmp_path, monkeypatch, 
     assert not spared & changed
 
 
-def test_the_settings_of_the_last_release_run_unchanged(planned):
+@pytest.mark.parametrize("format", ["format2", "format3"])
+def test_the_settings_of_earlier_releases_run_unchanged(planned, format):
     project, _ = planned
-    shutil.copy(REPOSITORY / "tests/stored/format2/params.yaml", project.root)
+    shutil.copy(REPOSITORY / "tests/stored" / format / "params.yaml", project.root)
     project.run("atomsense stage plan")
-    assert (project.root / "data/plan/ingest/open2020.json").exists()
+    assert (project.root / "data/plan/ingest/open2021.json").exists()
 
 
 def test_every_stage_depends_on_its_plan():
@@ -99,5 +100,5 @@ def test_an_earlier_project_upgrades_with_one_command(tmp_path, cli):
     cli("init", "--upgrade", tmp_path)
     assert (tmp_path / "dvc.yaml").read_text() == (REPOSITORY / "dvc.yaml").read_text()
     assert "stage start" in next(tmp_path.glob("*.old")).read_text()
-    assert {"/mine", "/data/"} < set((tmp_path / ".gitignore").read_text().splitlines())
+    assert {"/mine", "/data/", "*"} < set((tmp_path / ".gitignore").read_text().splitlines())
     assert (tmp_path / "params.yaml").read_text() == "sample: 1\n"

@@ -38,9 +38,9 @@ def upgrade_project(folder: Path) -> None:
         _write(kept := folder / f"dvc-{digest(old)[:8]}.yaml.old", old)
         _write(pipeline, _template("dvc.yaml"))
         notice(f"The earlier stages are in {kept}.")
-    lines = ignored.read_text("utf-8").splitlines() if ignored.exists() else []
-    missing = [line for line in _template(".gitignore").splitlines() if line and line not in lines]
-    _write(ignored, "\n".join([*lines, *missing, ""]))
+    own = ignored.read_text("utf-8") if ignored.exists() else ""
+    if "*" not in own.splitlines():
+        _write(ignored, f"{_template('.gitignore')}\n{own}")  # later lines win, so the project's own come last
 
 
 def _template(name: str) -> str:

@@ -11,7 +11,8 @@ from typing import Any
 
 from atomsense.params import NO_RELEASE
 from atomsense.pipeline.stages import STAGES
-from atomsense.pipeline.stages.project import Project, anchored, leave_empty
+from atomsense.pipeline.stages.licensed import keep_out_of_git, link_ignored
+from atomsense.pipeline.stages.project import OPEN, Project, anchored, leave_empty
 from atomsense.runtime.storage import digest, file_digest, write_json
 
 PLAN = Path("data/plan")
@@ -24,6 +25,10 @@ def plan(project: Project) -> None:
     params, values = project.params, project.params.model_dump(mode="json")
     senses = params.senses
     sense_files = [senses.corpus, senses.annotations, senses.msh_wsd, senses.nlm_wsd]
+    sources = [entry.source for entry in params.releases.values() if entry.source.parent != OPEN]
+    added = [path for entry in params.releases.values() for path in (*entry.add, entry.model)]
+    keep_out_of_git(filter(None, [*sources, *added, *sense_files, params.encoders.words]))
+    link_ignored(sources)
     files: dict[str, list[Any]] = {
         "encoders": [params.encoders.words, params.encoders.transformer],
         "fit-senses": sense_files,
@@ -35,8 +40,8 @@ def plan(project: Project) -> None:
             write_json(PLAN / f"{name}.json", record | {"files": _contents(files.get(name, []))})
             continue
         for release, entry in params.releases.items():
-            added = _contents([*entry.add, entry.model] if name == "ingest" else [])
-            own = {"source": str(entry.source), "model": entry.model, "added": added}
+            contents = _contents([*entry.add, entry.model] if name == "ingest" else [])
+            own = {"source": str(entry.source), "model": entry.model, "added": contents}
             write_json(PLAN / name / f"{release}.json", record | own)
     leave_empty(project.embeddings(NO_RELEASE), project.model(NO_RELEASE))
 
