@@ -3,6 +3,7 @@ import gzip
 import shutil
 import stat
 import tempfile
+from datetime import datetime
 from pathlib import Path
 
 import openpyxl
@@ -184,7 +185,7 @@ def test_an_older_release_can_be_added_to(here, format):
     assert release(old.folder, "a.obo").labelled().equals(old.labelled())
 
 
-def test_decisions_come_back_and_the_latest_wins(here):
+def test_decisions_come_back_and_the_latest_wins(here, capsys):
     header = ["name", "decision", "suggested_concept", "candidate_1", "predicted_group", "predicted_type"]
     first = table(
         "first.csv",
@@ -204,6 +205,7 @@ def test_decisions_come_back_and_the_latest_wins(here):
     names = {"chalk": "C3", "blues": "C1", "big toe": "C2", "podagra.": "C3"}
     assert decided == [(name, concept, "DISO", False) for name, concept in names.items()]
     assert release("umls", table("blank.csv", header, ["x", "", "", "", "", ""])).manifest["atoms"] == 4
+    assert "blank.csv: has no decisions" in capsys.readouterr().err
 
 
 REVIEW = ["name", "decision", "suggested_concept"]
@@ -216,8 +218,10 @@ FAULTS = {
     "'drug' is none of ACTI": [["name", "concept", "group"], ["x", "1", "drug"]],
     "row 2 .* gives 1 a second group": [["name", "concept", "group"], ["x", "1", "DISO"], ["y", "1", "CHEM"]],
     "no type of 1 is in the group CHEM": [["name", "concept", "group", "type"], ["x", "1", "CHEM", "T047"]],
-    "'x' is decided as 'C99'": [REVIEW, ["x", "C99", ""]],
-    "'x' has different decisions": [REVIEW, ["x", "C1", ""], ["x", "C2", ""]],
+    "row 2 below the header: 'x' is decided as 'C99'": [REVIEW, ["w", "", ""], ["x", "C99", ""]],
+    "row 1 below the header: 'x' is decided as 'REVIEWED:typo'": [REVIEW, ["x", "REVIEWED:typo", ""]],
+    "row 1 below the header: 'x' is decided as 'C98'": [REVIEW, ["x", "accept", "C98"]],
+    "row 2 below the header: 'x' has different decisions": [REVIEW, ["x", "C1", ""], ["x", "C2", ""]],
 }
 
 
@@ -226,6 +230,131 @@ def test_a_fault_in_a_table_is_named(here, message):
     with pytest.raises(InputError, match=f"bad.csv.*{message}"):
         release("umls", table("bad.csv", *FAULTS[message]))
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("again", ["pyrexia", "Pyrexia", "PYREXIA.", " pyrexia\u200b"])
+@pytest.mark.parametrize("decision", ["C1", "new"])
+def test_a_later_decision_wins_however_its_name_is_typed(here, again, decision):
+    first = release("umls", table("first.csv", REVIEW, ["pyrexia", "C2", ""], ["REST", "C3", ""], ["rest", "C4", ""]))
+    found = release(first.folder, table("second.csv", REVIEW, [again, decision, ""]))
+    *others, pyrexia = found.atoms().filter("decided").collect()["concept"]
+    assert (others, pyrexia.partition(":")[0]) == (["C3", "C4"], {"new": "REVIEWED"}.get(decision, decision))
+    assert found.all_auis().collect().height == 7
+
+
+def numbered(name, ids, names, source=None):
+    Path(name).parent.mkdir(exist_ok=True)
+    return table(name, ["name", "concept", "source"], *([*row, source] for row in zip(names, ids, strict=False)))
+
+
+@pytest.mark.parametrize("ids", [["1", "2"], ["0", "1"], ["001", "002"], ["5001", "5002"], ["C1", "C2"], ["1"]])
+@pytest.mark.parametrize("second", ["dx.csv", "ward/labs.csv"])
+@pytest.mark.parametrize("ingested", [False, True])
+def test_vocabularies_that_each_number_their_concepts_are_not_joined(here, ids, second, ingested):
+    labs, dx = numbered("labs.csv", ids, ["sodium", "potassium"]), numbered(second, ids, ["asthma", "gout"])
+    with pytest.raises(InputError, match=f"concept {ids[0]} is 'asthma', but in LABS it is 'sodium'"):
+        release(labs, ingest(Path(dx), Path("dx"), Filters(), 0).folder if ingested else dx)
+
+
+@pytest.mark.parametrize(
+    ("ids", "added", "source"),
+    [
+        (["1", "2"], ["LABS:1", "labs:2"], None),
+        (["1", "2"], ["1", "2"], "LABS"),
+        (["L1", "L2"], ["L1", "X9"], None),
+        (["X:1", "X:2"], ["X:1", "X:2"], None),
+        (["39972003", "88480006"], ["39972003", "88480006"], None),
+    ],
+)
+def test_names_are_added_to_a_concept_on_purpose(here, ids, added, source):
+    found = release(
+        numbered("labs.csv", ids, ["sodium", "potassium"]), numbered("more.csv", added, ["Na", "K"], source)
+    )
+    assert rows_of(found, "concept")["Na"] == (ids[0],)
+
+
+def test_a_new_version_of_a_numbered_table_adds_to_the_old(here):
+    old = numbered("labs.csv", ["1", "2"], ["sodium", "potassium"])
+    found = release(old, numbered("new/labs.csv", ["1", "2"], ["sodium", "K"]))
+    assert rows_of(found, "concept") == {"sodium": ("1",), "potassium": ("2",), "K": ("2",)}
+
+
+def test_another_type_for_a_known_concept_is_reported(here, capsys):
+    release("umls", table("same.csv", ["name", "concept", "type"], ["podagra", "C2", "T047"]))
+    assert "another type" not in capsys.readouterr().err
+    release("umls", table("other.csv", ["name", "concept", "type"], ["podagra", "C2", "T184"]))
+    assert "C2 stays T047, and is not T184" in capsys.readouterr().err
+
+
+def test_codes_are_read_as_the_sheet_shows_them(here):
+    cells = {
+        "250.00": (250, "0.00"),
+        "780.60": (780.6, "0.00_);[Red]\\(0.00\\)"),
+        "008.5": (8.5, "000.0#"),
+        "V08.1": (8.1, '"V"00.0'),
+        "0002-3227": (23227, "0000\\-0000"),
+        "12345-6": (123456, "0-0"),
+        "0.3": (0.1 + 0.2, "General"),
+        "1.25": (1.25, "0.0"),
+        "2-Sep": (datetime(2024, 9, 2), "d-mmm"),
+    }
+    book = openpyxl.Workbook()
+    book.active.append(["name", "concept"])
+    for row, (code, (value, format)) in enumerate(cells.items(), 2):
+        book.active.cell(row, 1, code)
+        book.active.cell(row, 2, value).number_format = format
+    book.save("codes.xlsx")
+    assert rows_of(release("codes.xlsx"), "code") == {code: (code,) for code in cells}
+    Path("codes.jsonl").write_text('{"name": "fever", "concept": 780.60}\n')
+    with pytest.raises(InputError, match="Store them as text"):
+        release("codes.jsonl")
+
+
+OMOP = {
+    "CONCEPT": """concept_id|concept_name|domain_id|vocabulary_id|concept_code|invalid_reason
+1|"Y set" tubing|Device|SNOMED|007|
+2|5" caster|Device|SNOMED|08.10|
+3|NA|Device|RxNorm Extension|X3|
+4|Gone|Device|SNOMED|9|D""",
+    "CONCEPT_SYNONYM": """concept_id|concept_synonym_name|language_concept_id
+1|Y tube|4180186
+1|tubo en Y|4182511
+2|5" caster|4180186
+4|Long gone|4180186""",
+    "CONCEPT_RELATIONSHIP": """concept_id_1|concept_id_2|relationship_id|invalid_reason
+1|2|Is a|
+2|1|Subsumes|
+1|1|Maps to|
+3|1|Maps to|
+3|2|Is a|D
+1|4|Is a|""",
+}
+
+
+@pytest.mark.parametrize(
+    "sources", ["athena", "athena.zip", "athena/CONCEPT.csv", "athena/CONCEPT.csv athena/CONCEPT_SYNONYM.csv"]
+)
+def test_omop(here, sources):
+    Path("athena").mkdir()
+    for name, text in OMOP.items():
+        Path("athena", f"{name}.csv").write_text(text.replace("|", "\t") + "\n")
+    shutil.make_archive("athena", "zip", "athena")
+    found = release(*sources.split())
+    assert rows_of(found, "concept", "source", "code", "preferred") == {
+        '"Y set" tubing': ("1", "SNOMED", "007", True),
+        "Y tube": ("1", "SNOMED", "007", False),
+        '5" caster': ("2", "SNOMED", "08.10", True),
+        "NA": ("3", "RXNORM EXTENSION", "X3", True),
+    }
+    links = set(found.relations().drop("source").collect().rows())
+    assert links == {("1", "PAR", "2"), ("2", "CHD", "1"), ("3", "RO", "1"), ("1", "RO", "3")}
+    with pytest.raises(InputError, match="seems to number its own concepts"):
+        release("athena", numbered("dx.csv", ["1", "2"], ["asthma", "gout"]))
+
+
+def test_an_extract_of_omop_s_concepts_in_another_format(here):
+    extract = table("ours.csv", *(line.upper().split("|") for line in OMOP["CONCEPT"].splitlines()))
+    assert rows_of(release(extract), "code") == {'"Y SET" TUBING': ("007",), '5" CASTER': ("08.10",), "NA": ("X3",)}
 
 
 def test_rxnorm(here):

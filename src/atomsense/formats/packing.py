@@ -13,6 +13,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
 from atomsense.errors import InputError
+from atomsense.formats.omop import omop_files
 
 FILE_NAME = re.compile(
     # The UMLS's files start with MR, RxNorm's with RXN, and MedGen's with MG.
@@ -77,6 +78,8 @@ def files_read(source: Path) -> list[Path]:
     """The files on disk whose content decides what `source` holds."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder.")
+    if omop := omop_files(source):
+        return list(omop.values())
     if source.is_file() and not FILE_NAME.fullmatch(source.name):
         return [source]
     found = source.rglob("*") if source.is_dir() else source.parent.glob("*")

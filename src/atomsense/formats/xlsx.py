@@ -1,9 +1,7 @@
 """Excel workbooks, read as they are shown."""
 
-import re
 import warnings
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -12,10 +10,10 @@ from zipfile import BadZipFile
 from zlib import error as ZlibError
 
 from openpyxl import load_workbook
-from openpyxl.utils.escape import unescape
 
 from atomsense.errors import InputError
 from atomsense.formats.headers import HEADER_WITHIN_ROWS, Column, choose_header, column_names, possible_headers, reach
+from atomsense.formats.number_formats import shown
 from atomsense.formats.text import notice_once
 
 
@@ -42,11 +40,11 @@ def _table(file: IO[bytes], path: Path, main: Column) -> list[list[str]]:
                 notice_once(f"{path}: reading only the sheet {title!r}")
             place = f"{path}, sheet {title}"
             first = choose_header(headers, main, f"{place}, row").row + 1
-            return _shown(file, title, first, place)
+            return _rows(file, title, first, place)
     raise main.missing(seen, path)
 
 
-def _shown(file: IO[bytes], title: str, first: int, place: str) -> list[list[str]]:
+def _rows(file: IO[bytes], title: str, first: int, place: str) -> list[list[str]]:
     """The library gives either formulas or their stored values, so a sheet with formulas is read twice."""
     rows, formulas = [], {}
     for number, row in enumerate(_visible_sheets(file, formulas=True)[title].iter_rows(min_row=first)):
@@ -73,14 +71,4 @@ def _visible_sheets(file: IO[bytes], formulas: bool) -> dict[str, Any]:
 
 
 def _text(cell: Any) -> str:
-    """A cell as it is shown: the number 7 under the format `000` is the code 007."""
-    value = cell.value
-    if isinstance(value, str):
-        return str(unescape(value))
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
-        value = int(value)
-    if type(value) is int and re.fullmatch("0+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    return "" if cell.value is None else shown(cell.value, cell.number_format)

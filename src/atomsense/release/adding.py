@@ -7,28 +7,27 @@ from pathlib import Path
 
 import polars as pl
 
-from atomsense.errors import InputError
-from atomsense.formats.obo import in_umls
 from atomsense.release.tables import SCHEMAS, Tables
-from atomsense.release.vocabularies import REVIEWED
+from atomsense.runtime.progress import notice
+from atomsense.text.normalising import clean
 
 LABELS = ("concept", "group", "types", "predicted")
-# A code such as a MeSH descriptor's spans several concepts, and stands for that of its main heading.
-HEADINGS = ("PT", "MH", "NM", "SCN", "HT")
 
 # Terms in, and `predicted_group` and `predicted_type` for each out; or None where there is no model.
 Predict = Callable[[pl.DataFrame], pl.DataFrame | None]
 
 
-def added(earlier: Tables, later: Tables) -> Tables:
+def added(earlier: Tables, later: Tables, path: Path) -> Tables:
     """A concept keeps its preferred name and its first true label.
 
-    An atom replaces one with the same id, but is left out if its source already gives the concept that name.
+    An atom replaces one with the same id, but is left out if its source already gives the concept that name. A
+    decision replaces any earlier one about its name. `path` is where the `later` tables come from.
     """
     new = later.atoms.select(*SCHEMAS["atoms"]).collect()
-    ids = new.lazy().select("aui")
+    ids = pl.concat([new.select("aui"), _overruled(earlier.atoms, new)]).lazy()
     kept = earlier.atoms.select(*SCHEMAS["atoms"]).join(ids, on="aui", how="anti", maintain_order="left")
     known = kept.join(new.lazy(), on="concept", how="semi").select(LABELS).unique("concept").collect()
+    _report_other_labels(known, new, path)
     labels = (
         pl.concat([known, new.select(LABELS)])
         .sort(pl.col("group").is_null(), "predicted", maintain_order=True)
@@ -54,50 +53,6 @@ def added(earlier: Tables, later: Tables) -> Tables:
     )
 
 
-def resolved(vocabulary: Tables, earlier: pl.LazyFrame, path: Path) -> Tables:
-    """A vocabulary whose concepts go by the ids that the `earlier` atoms have for them.
-
-    The UMLS has `HP:0001945` as a code of one of its concepts. A curator may also decide on a bare code.
-    """
-    given = vocabulary.atoms.select("concept", "name", "decided").unique("concept", maintain_order=True)
-    unknown = given.join(earlier, on="concept", how="anti", maintain_order="left").collect()
-    spellings = [
-        (concept, source, code)
-        for concept, decided in unknown.select("concept", "decided").rows()
-        for source, bare in [in_umls(concept)]
-        if source or decided
-        for code in {concept, bare}
-    ]
-    codes = pl.LazyFrame(spellings, dict.fromkeys(("given", "maker", "code"), pl.String), orient="row")
-    heading = pl.col("term_type").is_in(HEADINGS).fill_null(False)
-    found = (
-        earlier.join(codes, on="code")
-        .filter((pl.col("code") == pl.col("given")) | (pl.col("source") == pl.col("maker")))
-        .filter(heading == heading.any().over("given", "source"))
-        .select("given", "concept")
-        .unique()
-        .unique("given", keep="none")
-    )
-    known_as = dict(found.collect().rows())
-    for concept, name, decided in unknown.rows():
-        if decided and concept not in known_as and not concept.startswith(f"{REVIEWED}:"):
-            raise InputError(
-                f"{path}: {name!r} is decided as {concept!r}, which is the id or code of no single concept in the "
-                "sources before it. Name the release first, and then the workbook."
-            )
-
-    def renamed(table: pl.LazyFrame, *columns: str) -> pl.LazyFrame:
-        return table.with_columns(pl.col("concept", *columns).replace(known_as))
-
-    return replace(
-        vocabulary,
-        atoms=renamed(vocabulary.atoms),
-        all_auis=renamed(vocabulary.all_auis),
-        relations=renamed(vocabulary.relations, "other").filter(pl.col("concept") != pl.col("other")),
-        definitions=renamed(vocabulary.definitions),
-    )
-
-
 def with_predictions(tables: Tables, predict: Predict) -> Tables:
     """A concept without a type gets the one that most of its names are predicted to have."""
     untyped = tables.atoms.filter("predicted", pl.col("group").is_null())
@@ -112,6 +67,27 @@ def with_predictions(tables: Tables, predict: Predict) -> Tables:
         .select("concept", "group", types=pl.concat_list("type").list.drop_nulls(), predicted=True)
     )
     return replace(tables, atoms=_relabelled(tables.atoms, labels))
+
+
+def _overruled(earlier: pl.LazyFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """The ids of earlier decisions about the names that are decided anew, in capitals or not."""
+    decided = {clean(name).casefold() for name in new.filter("decided")["name"]}
+    before = earlier.filter("decided").select("aui", "name").collect()
+    overruled = [aui for aui, name in before.rows() if clean(name).casefold() in decided]
+    return pl.DataFrame({"aui": overruled}, {"aui": pl.String})
+
+
+def _report_other_labels(known: pl.DataFrame, new: pl.DataFrame, path: Path) -> None:
+    given = new.filter(~pl.col("predicted")).unique("concept", keep="first", maintain_order=True)
+    both = given.join(known.filter(~pl.col("predicted")).drop_nulls("group"), on="concept", suffix="_kept")
+    other_type = pl.col("types").list.set_difference("types_kept").list.len() > 0
+    if len(differing := both.filter((pl.col("group") != pl.col("group_kept")) | other_type).sort("concept")):
+        row = differing.row(0, named=True)
+        ignored, kept = (" ".join(row[f"types{side}"] or [row[f"group{side}"]]) for side in ("", "_kept"))
+        notice(
+            f"{path}: gives another type to known concepts ({len(differing):,}), which keep their own: "
+            f"{row['concept']} stays {kept}, and is not {ignored}. For its types to hold, name this source first."
+        )
 
 
 def _relabelled(atoms: pl.LazyFrame, labels: pl.DataFrame) -> pl.LazyFrame:

@@ -9,12 +9,14 @@ from typing import Any
 import polars as pl
 
 from atomsense.errors import InputError
+from atomsense.formats.omop import is_omop
 from atomsense.formats.packing import is_packed, open_release
-from atomsense.release.adding import Predict, added, resolved, with_predictions
+from atomsense.release.adding import Predict, added, with_predictions
+from atomsense.release.joining import refuse_chance_joins, resolved
 from atomsense.release.metathesaurus import OPTIONAL_FILES, listed, read_metathesaurus
 from atomsense.release.settings import Filters
 from atomsense.release.tables import KIND, SCHEMAS, Release
-from atomsense.release.vocabularies import read_vocabulary
+from atomsense.release.vocabularies import read_omop, read_vocabulary
 from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import kind_of, stored
 
@@ -34,20 +36,27 @@ def ingest(
         for source in sources:
             if not source.exists():
                 raise InputError(f"{source}: no such file or folder.")
+            earlier = tables.atoms if tables else pl.LazyFrame(schema=SCHEMAS["atoms"])
             if kind_of(source) == KIND:
                 later = Release(source).tables()
+            elif is_omop(source):
+                later = read_omop(source, filters.language)
             elif is_packed(source):
                 later = read_metathesaurus(archives.enter_context(open_release(source)), filters, seed)
             else:
-                earlier = tables.atoms if tables else pl.LazyFrame(schema=SCHEMAS["atoms"])
-                later = resolved(read_vocabulary(source, column, seed), earlier, source)
-            tables = added(tables, later) if tables else later
+                later = read_vocabulary(source, column, seed, earlier)
+            if tables is None:
+                tables = later
+                continue
+            refuse_chance_joins(later.atoms, earlier, source)
+            is_own = kind_of(source) != KIND and not is_packed(source)
+            tables = added(tables, resolved(later, earlier) if is_own else later, source)
         if tables is None:
             raise InputError("A release needs at least one source.")
         (with_predictions(tables, predict) if predict else tables).write(folder)
         facts |= tables.facts | _counts(folder)
         if not facts["atoms"]:
-            raise InputError(f"{sources[0]}: has no decisions, so the release would be empty.")
+            raise InputError(f"{sources[0]}: has no terms to keep, so the release would be empty.")
         inactive = {*facts["inactive"], *filters.inactive_sources} - set(filters.active_sources)
         facts["inactive"] = [name for name in facts["sources"] if name in inactive]
     notice(_summary(sources, facts))

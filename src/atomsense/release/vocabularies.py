@@ -1,4 +1,4 @@
-"""The tables of a user's own vocabulary: an OBO ontology, a table of terms, or a reviewed workbook."""
+"""The tables of a user's own vocabulary: an OBO ontology, OMOP's tables, a table of terms, or a reviewed workbook."""
 
 from collections import Counter, defaultdict, deque
 from hashlib import blake2b
@@ -8,22 +8,24 @@ from typing import Any
 import polars as pl
 
 from atomsense.errors import InputError
-from atomsense.formats import review
+from atomsense.formats import omop, review
 from atomsense.formats.headers import PLACEHOLDERS, Column, find_fields
 from atomsense.formats.obo import Term, in_umls, read_ontology
 from atomsense.formats.terms import read_terms
 from atomsense.release.hierarchy import nodes_below_wrappers
+from atomsense.release.joining import OWN_ATOM, REVIEWED, known_ids, source_of
 from atomsense.release.semantic_types import GROUP_NAMES, GROUP_OF_TYPE, TYPE_NAMES, labels_of
 from atomsense.release.tables import NO_FACTS, SCHEMAS, Tables
+from atomsense.runtime.progress import notice
 from atomsense.text.normalising import clean
 
-REVIEWED = "REVIEWED"
 HEADERS = {
     "concept": ("concept", "concept_id", "cui"),
     "code": ("code",),
     "group": ("group", "semantic_group"),
     "type": ("type", "types", "semantic_type", "tui"),
 }
+OMOP_RELATIONS = {"Is a": ("PAR", "CHD"), "Maps to": ("RO", "RO")}  # each way
 GROUPS = {spelt.lower(): group for group, name in GROUP_NAMES.items() for spelt in (group, name)}
 TYPES = {tui.lower(): tui for tui in GROUP_OF_TYPE} | {name.lower(): tui for tui, name in TYPE_NAMES.items()}
 
@@ -34,13 +36,49 @@ def stable_ids(*parts: pl.Series) -> pl.Series:
     return pl.Series([blake2b(key, digest_size=8).hexdigest() for key in keys.to_list()], dtype=pl.String)
 
 
-def read_vocabulary(path: Path, column: str | None, seed: int) -> Tables:
+def read_vocabulary(path: Path, column: str | None, seed: int, earlier: pl.LazyFrame) -> Tables:
+    """`earlier` has the atoms of the sources before it, whose concepts a curator's decisions name."""
     if path.suffix.lower() == ".obo":
         return _ontology(path)
     table = pl.concat(read_terms(path, column))
     if review.is_review(table.columns):
-        return _decisions(review.decided(table, path), path, seed)
+        return _decisions(review.decided(table, path), path, seed, earlier)
     return _term_table(table, path, column, seed)
+
+
+def read_omop(path: Path, language: str) -> Tables:
+    """`Maps to` often leads to a broader concept, so it is a relation and joins nothing."""
+    tables = omop.read_omop(path)
+    is_valid = pl.col("invalid_reason").is_null()
+    concepts = tables[omop.CONCEPTS].with_row_index("row", 1)
+    for column in ("concept_id", "vocabulary_id", "concept_code"):
+        _require(concepts, pl.col(column).is_not_null(), path, f"a concept has no {column}. Is the file whole?")
+    valid = concepts.filter(is_valid).select(
+        concept="concept_id",
+        source=pl.col("vocabulary_id").str.to_uppercase(),
+        source_concept="concept_code",
+        code="concept_code",
+        name="concept_name",
+    )
+    atoms = [valid]
+    relations = [pl.DataFrame(schema=SCHEMAS["relations"])]
+    if (synonyms := tables.get(omop.SYNONYMS)) is not None:
+        if language == "ENG":
+            synonyms = synonyms.filter(pl.col("language_concept_id").fill_null(omop.ENGLISH) == omop.ENGLISH)
+        names = synonyms.select(concept="concept_id", name="concept_synonym_name")
+        atoms.append(valid.drop("name").join(names, on="concept", maintain_order="left_right"))
+    if (links := tables.get(omop.RELATIONSHIPS)) is not None:
+        links = links.filter(is_valid, pl.col("concept_id_1") != pl.col("concept_id_2"))
+        links = links.join(valid, left_on="concept_id_2", right_on="concept", how="semi", maintain_order="left")
+        links = links.join(valid, left_on="concept_id_1", right_on="concept", maintain_order="left")
+        for relationship, (there, back) in OMOP_RELATIONS.items():
+            pairs = links.filter(relationship_id=relationship)
+            relations += [
+                pairs.select(concept="concept_id_1", relation=pl.lit(there), other="concept_id_2", source="source"),
+                pairs.select(concept="concept_id_2", relation=pl.lit(back), other="concept_id_1", source="source"),
+            ]
+    facts = {"dropped": +Counter(retired=len(concepts) - len(valid))}
+    return _tables(_identified(pl.concat(atoms).drop_nulls("name")), facts, relations=pl.concat(relations))
 
 
 def _ontology(path: Path) -> Tables:
@@ -51,7 +89,7 @@ def _ontology(path: Path) -> Tables:
     nodes, rows, relations, definitions = _nodes(terms), [], [], []
     for term in terms.values():
         source, record = in_umls(term.id)
-        source = source or _source_of(path)
+        source = source or source_of(path)
         rows += [(term.id, source, record, term.id, name, nodes.get(term.id)) for name in term.names]
         definitions += [(term.id, source, text) for text in term.definitions]
         for there, back, others in (("PAR", "CHD", term.parents), ("RO", "RO", term.related)):
@@ -95,11 +133,14 @@ def _term_table(table: pl.DataFrame, path: Path, column: str | None, seed: int) 
         raise InputError(f"{path}: a vocabulary needs a column `concept` beside the names; found {table.columns}.")
     if table.is_empty():
         raise InputError(f"{path}: has no terms below its header.")
+    for field in ("concept", "code"):
+        if (place := places[field]) is not None and table.dtypes[place].is_float():
+            raise InputError(f"{path}: each {field} is a decimal number, which has lost any zeros. Store them as text.")
     rows = table.with_row_index("row", 1).select("row", **{field: _text(table, at) for field, at in places.items()})
     _require(rows, pl.col("name").is_not_null(), path, "has no name")
     _require(rows, _given("concept").is_not_null() | pl.col("concept").eq_missing("0"), path, "has no concept")
     rows = rows.with_columns(
-        source=pl.col("source").str.to_uppercase().fill_null(_source_of(path)),
+        source=pl.col("source").str.to_uppercase().fill_null(source_of(path)),
         source_concept=pl.coalesce(_given("source_concept"), "concept"),
     )
     if places["code"] is None:
@@ -107,16 +148,26 @@ def _term_table(table: pl.DataFrame, path: Path, column: str | None, seed: int) 
     return _tables(_identified(_labelled(rows, path, seed)), {})
 
 
-def _decisions(rows: pl.DataFrame, path: Path, seed: int) -> Tables:
+def _decisions(rows: pl.DataFrame, path: Path, seed: int, earlier: pl.LazyFrame) -> Tables:
     """An atom for each name. New terms that are synonyms in their own source make one new concept."""
+    if rows.is_empty():
+        notice(f"{path}: has no decisions, so it adds nothing. Was it saved?")
+    known = known_ids(rows["concept"].drop_nulls(), earlier, bare_codes=True)
+    unknown = (
+        "{name!r} is decided as {concept!r}, which is the id or code of no single concept in the sources before it. "
+        "Mend the decision, or name the release before the workbook"
+    )
+    _require(rows, pl.col("concept").is_null() | pl.col("concept").is_in(list(known)), path, unknown)
     names = pl.Series([clean(name) for name in rows["name"]], dtype=pl.String)
     record = pl.concat_str(pl.col("source").fill_null(""), _given("source_concept"), separator="|")
     minted = f"{REVIEWED}:" + stable_ids(rows.select(pl.coalesce(record, names.str.to_lowercase())).to_series())
-    rows = rows.with_row_index("row", 1).with_columns(
-        aui="reviewed-" + stable_ids(names), concept=pl.coalesce("concept", minted), source=pl.lit(REVIEWED)
+    rows = rows.with_columns(
+        aui="reviewed-" + stable_ids(names),
+        concept=pl.coalesce(pl.col("concept").replace(known), minted),
+        source=pl.lit(REVIEWED),
     )
-    if len(twice := rows.filter(pl.n_unique("concept").over("aui") > 1)):
-        raise InputError(f"{path}: {twice['name'][0]!r} has different decisions in several rows. Keep one.")
+    agrees = pl.col("concept") == pl.first("concept").over("aui")
+    _require(rows, agrees, path, "{name!r} has different decisions in several rows. Keep one")
     atoms = _labelled(rows, path, seed).drop("source_concept").unique("aui", keep="first", maintain_order=True)
     return _tables(atoms.with_columns(predicted=True, decided=True), {})
 
@@ -145,11 +196,11 @@ def _labelled(rows: pl.DataFrame, path: Path, seed: int) -> pl.DataFrame:
 
 
 def _identified(atoms: pl.DataFrame) -> pl.DataFrame:
-    ids = "own-" + stable_ids(atoms["source"], atoms["concept"], atoms["code"].fill_null(""), atoms["name"])
+    ids = OWN_ATOM + stable_ids(atoms["source"], atoms["concept"], atoms["code"].fill_null(""), atoms["name"])
     return atoms.with_columns(aui=ids).unique("aui", keep="first", maintain_order=True)
 
 
-def _tables(atoms: pl.DataFrame, facts: dict[str, Any], **rows: list[Any]) -> Tables:
+def _tables(atoms: pl.DataFrame, facts: dict[str, Any], **rows: list[Any] | pl.DataFrame) -> Tables:
     """A concept's first name is its preferred one. Columns that `atoms` lacks get their defaults."""
     first = pl.col("concept").is_first_distinct()
     defaults = {column: pl.lit(None, kind) for column, kind in SCHEMAS["atoms"].items()} | {
@@ -180,8 +231,3 @@ def _require(rows: pl.DataFrame, holds: pl.Expr, path: Path, cause: str) -> None
     if len(faulty := rows.filter(~holds)):
         row = faulty.row(0, named=True)
         raise InputError(f"{path}, row {row['row']} below the header: {cause.format(**row)}.")
-
-
-def _source_of(path: Path) -> str:
-    """In the form that `--source` takes."""
-    return "_".join(path.stem.upper().replace(",", " ").split())
