@@ -10,15 +10,16 @@ import polars as pl
 import pytest
 
 from atomsense import InputError
-from atomsense.formats.results import check_destination, write_results
+from atomsense.formats.outputs import claimed
+from atomsense.formats.results import write_results
 from atomsense.runtime.storage import assemble, facts_of, kind_of, read_manifest, stored, write_json
 
 
 def test_what_a_kill_leaves_is_hidden_and_then_removed(tmp_path):
-    code = "import os, pathlib, atomsense.runtime.storage as s\n"
+    code = "import os, pathlib, atomsense.runtime.staging as s\n"
     code += "with s.staged(pathlib.Path('a.json')) as draft: draft.write_text('{'); os._exit(9)"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path)
-    assert [path.name[:9] for path in tmp_path.iterdir()] == [".partial-"]
+    assert {path.name[:9] for path in tmp_path.iterdir()} == {".partial-"}
     write_json(tmp_path / "a.json", {})
     assert [path.name for path in tmp_path.iterdir()] == ["a.json"]
 
@@ -29,12 +30,6 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         write_results([pl.DataFrame({"name": ["x"]})], tmp_path / "pipe", "tsv")
         assert reader.stdout.read() == b"name\nx\n"
     assert stat.S_ISFIFO((tmp_path / "pipe").stat().st_mode)
-
-
-def test_a_file_of_an_input_folder_is_not_overwritten(tmp_path):
-    (tmp_path / "a.jsonl").touch()
-    with pytest.raises(InputError, match="part of it"):
-        check_destination(tmp_path / "a.jsonl", None, [tmp_path])
 
 
 def store(target, files, kind="release"):
@@ -85,7 +80,7 @@ def test_permissions_stay_and_what_is_read_only_is_refused(tmp_path):
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, folder, folder / "a")] == [0o600, 0o700, 0o640]
     file.chmod(0o444)
     folder.chmod(0o555)
-    for write in (lambda: check_destination(file, None), lambda: write_json(file, {}), lambda: store(folder, ["b"])):
+    for write in (claimed(file).__enter__, lambda: write_json(file, {}), lambda: store(folder, ["b"])):
         with pytest.raises(InputError, match="is read-only"):
             write()
     assert (file.read_text(), contents(folder)) == ("name\nx\n", {"a"})

@@ -1,8 +1,7 @@
 """Semantic groups for new UMLS atoms, and senses for ambiguous words.
 
->>> import atomsense
->>> atomsense.load("semantic-groups").predict(["aspirin"])
->>> atomsense.load("word-senses").annotate("She caught a cold.")
+`load("semantic-groups")` gives a model that can `predict` and `suggest`, and `load("word-senses")` one that can
+`annotate` and `disambiguate`.
 """
 
 import os

@@ -54,9 +54,8 @@ def train(
     model. For `senses`, `corpus` is unlabelled text and `annotations` is labelled text. With a sense `model` of the
     release at hand, only the annotations are learnt. `params` is a file like params.yaml, less its `releases`.
     """
+    from atomsense.formats.outputs import claimed
     from atomsense.params import Params, read_params
-    from atomsense.pipeline.predicting import predictor
-    from atomsense.runtime.threads import one_blas_thread
 
     if task not in ("groups", "senses") or (corpus or annotations or model if task == "groups" else previous):
         raise InputError(
@@ -70,22 +69,23 @@ def train(
             raise InputError(f"{path}: no such file or folder.")
     out = Path(out).resolve()
     params = params if isinstance(params, Params) else read_params(Path(params) if params else None)
-    require_replaceable(out, MODEL_KINDS[GROUPS_MODEL if task == "groups" else SENSES_MODEL])
-    if model and annotations:
-        from atomsense.senses.fit import teach
+    untaught = locate(model, SENSES_MODEL) if model else None
+    with claimed(out, [untaught]):
+        require_replaceable(out, MODEL_KINDS[GROUPS_MODEL if task == "groups" else SENSES_MODEL])
+        if untaught and annotations:
+            from atomsense.senses.fit import teach
 
-        teach(load_senses(model).folder, Path(annotations), out, params.seed, texts=Path(corpus) if corpus else None)
-        return load(out)
-    predict = predictor(None) if task == "senses" else None
-    with scratch_beside(out, "training") as scratch, one_blas_thread():
-        releases = validate(Path(release), Path(previous) if previous else None, params, scratch, predict=predict)
-        if task == "groups":
-            _train_groups(releases, params, scratch, out)
+            texts = Path(corpus) if corpus else None
+            teach(load_senses(untaught).folder, Path(annotations), out, params.seed, texts)
+        elif task == "groups":
+            _train_groups(Path(release), Path(previous) if previous else None, params, out)
         else:
-            given: dict[str, Any] = {
-                key: str(path) for key, path in (("corpus", corpus), ("annotations", annotations)) if path
-            }
-            _train_senses(releases, params.model_copy(update={"senses": replace(params.senses, **given)}), scratch, out)
+            senses = replace(
+                params.senses,
+                corpus=str(corpus or params.senses.corpus),
+                annotations=str(annotations) if annotations else params.senses.annotations,
+            )
+            _train_senses(Path(release), params.model_copy(update={"senses": senses}), out)
     return load(out)
 
 
@@ -124,40 +124,47 @@ def validate(
     return releases
 
 
-def _train_groups(releases: dict[str, "Release"], params: "Params", scratch: Path, out: Path) -> None:
+def _train_groups(source: Path, previous: Path | None, params: "Params", out: Path) -> None:
     from atomsense.encoders.pieces import save_pieces
     from atomsense.encoders.transformer import save_encoder
     from atomsense.groups.embedding import embed_release, prepare_words
     from atomsense.groups.fit import Inputs, fit
     from atomsense.learning.folds import names_without_holdout
     from atomsense.opendata.abstracts import corpus_path
+    from atomsense.runtime.threads import one_blas_thread
 
     settings, pretrained = params.for_groups, params.encoders
-    first, last = next(iter(releases.values())), next(reversed(releases.values()))
-    save_encoder(pretrained.transformer, pretrained.max_tokens, scratch / "encoder")
-    save_pieces(scratch / "encoder", scratch / "pieces")
-    if settings.baselines:
-        words = corpus_path(pretrained.words)
-        prepare_words(words, first, settings.sampling, scratch / "words", Path(pretrained.words).name)
-    before: Inputs | None = None
-    for name, release in releases.items():
-        inputs = Inputs(name, release, scratch, scratch / "embeddings" / name, scratch / "names" / name)
-        earlier, after = (before.release, before.embeddings) if before else (None, None)
-        embed_release(release, earlier, settings, scratch, after, inputs.embeddings, params.cluster.address)
-        names_without_holdout(release, settings.sampling, settings.names).save(inputs.names)
-        previous = (earlier, scratch / "model") if earlier else None
-        fit(inputs, settings, out if release is last else scratch / "model", previous)
-        before = inputs
+    with scratch_beside(out, "training") as scratch, one_blas_thread():
+        releases = validate(source, previous, params, scratch)
+        first, last = next(iter(releases.values())), next(reversed(releases.values()))
+        save_encoder(pretrained.transformer, pretrained.max_tokens, scratch / "encoder")
+        save_pieces(scratch / "encoder", scratch / "pieces")
+        if settings.baselines:
+            words = corpus_path(pretrained.words)
+            prepare_words(words, first, settings.sampling, scratch / "words", Path(pretrained.words).name)
+        before: Inputs | None = None
+        for name, release in releases.items():
+            inputs = Inputs(name, release, scratch, scratch / "embeddings" / name, scratch / "names" / name)
+            earlier, after = (before.release, before.embeddings) if before else (None, None)
+            embed_release(release, earlier, settings, scratch, after, inputs.embeddings, params.cluster.address)
+            names_without_holdout(release, settings.sampling, settings.names).save(inputs.names)
+            predecessor = (earlier, scratch / "model") if earlier else None
+            fit(inputs, settings, out if release is last else scratch / "model", predecessor)
+            before = inputs
 
 
-def _train_senses(releases: dict[str, "Release"], params: "Params", scratch: Path, out: Path) -> None:
+def _train_senses(source: Path, params: "Params", out: Path) -> None:
     from atomsense.encoders.transformer import save_encoder
     from atomsense.learning.folds import names_of_all
     from atomsense.opendata.abstracts import corpus_path
+    from atomsense.pipeline.predicting import predictor
+    from atomsense.runtime.threads import one_blas_thread
     from atomsense.senses.fit import fit
 
-    ((name, release),) = releases.items()
-    names, transformer, corpus = scratch / "names", scratch / "encoder", corpus_path(params.senses.corpus)
-    save_encoder(params.encoders.transformer, params.encoders.max_tokens, transformer)
-    names_of_all(release, params.names, params.seed).save(names)
-    fit(release, params.senses, out, corpus=corpus, names=names, transformer=transformer, seed=params.seed, name=name)
+    with scratch_beside(out, "training") as scratch, one_blas_thread():
+        ((name, release),) = validate(source, None, params, scratch, predict=predictor(None)).items()
+        names, encoder = scratch / "names", scratch / "encoder"
+        corpus = corpus_path(params.senses.corpus)
+        save_encoder(params.encoders.transformer, params.encoders.max_tokens, encoder)
+        names_of_all(release, params.names, params.seed).save(names)
+        fit(release, params.senses, out, corpus=corpus, names=names, transformer=encoder, seed=params.seed, name=name)

@@ -72,6 +72,9 @@ def test_sources_limit_the_concepts_and_give_the_code(model, vocabulary):
     assert set(found["candidates"].explode().struct["concept"]) == {"K1", "K9", "K11"}
     found = suggested(model, vocabulary, "gouty arthritis", "wheezing", sources=["MSH", "HPO"])
     assert found["suggested_code"].to_list() == ["D1", "HP:9"]
+    for sources in "MSH,HPO", ["msh, hpo"], ["MSH,", "HPO"]:
+        assert suggested(model, vocabulary, "gouty arthritis", "wheezing", sources=sources).equals(found)
+    assert suggested(model, vocabulary, "gouty arthritis", sources="MSH")["suggested_code"].item() == "D1"
     assert suggested(model, vocabulary, "gouty arthritis")["suggested_code"].item() == "HP:1"
     with pytest.raises(InputError, match=r"no source 'ICD'.*HGNC, HPO, MSH"):
         suggested(model, vocabulary, "gout", sources=["ICD"])

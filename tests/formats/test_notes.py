@@ -16,7 +16,8 @@ from atomsense import InputError
 from atomsense.cli.inputs import refuse_file_names
 from atomsense.formats.documents import read_documents
 from atomsense.formats.frames import as_documents, as_frame
-from atomsense.formats.results import check_destination, write_results
+from atomsense.formats.outputs import claimed
+from atomsense.formats.results import write_results
 
 LONG_ID = 12345678901234567
 NOTES = [("007", "Note\nFever, and cough.\nNo gout, no rash."), (str(LONG_ID), "NA")]
@@ -74,9 +75,8 @@ def test_ids_are_distinct_across_a_folder_and_skipped_files_are_named(tmp_path, 
     said = capsys.readouterr().err
     assert "skipped 4 of 8 files" in said
     assert all(name in said for name in ("found.csv", "page.xml", "scan.pdf", "wards.csv"))
-    assert check_destination(tmp_path / "found.csv", None, [tmp_path]) == "csv"
-    with pytest.raises(InputError, match="part of it"):
-        check_destination(tmp_path / "a.csv", None, [tmp_path])
+    with claimed(tmp_path / "found.csv", [tmp_path]), pytest.raises(InputError, match="part of it"):
+        claimed(tmp_path / "a.csv", [tmp_path]).__enter__()
 
 
 @pytest.mark.parametrize(("name", "text"), [("a.pdf", "fever"), ("a.txt", "%PDF-1.7 fever"), ("a", "{\\rtf1 fever}")])

@@ -43,6 +43,7 @@ ANSWERS = pl.DataFrame(
 
 
 def reviewed(path, decisions):
+    path.unlink(missing_ok=True)
     write_suggestions(ANSWERS.iter_slices(3), path, "xlsx", column="label")
     book = openpyxl.load_workbook(path)
     column = [cell.value for cell in book.active[1]].index("decision") + 1

@@ -38,11 +38,12 @@ def predict(
 ) -> None:
     """Predict the semantic group and type of new terms."""
     from atomsense.api import load_groups
+    from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, write_results
     from atomsense.groups.answering import answered_in_chunks
 
-    format = check_destination(out, format, [input])
-    with _chunks(terms, input, column) as chunks:
+    format = check_destination(out, format)
+    with claimed(out, [input]), _chunks(terms, input, column) as chunks:
         predictor = load_groups(model).predictor(method, min_confidence)
         write_results(answered_in_chunks(chunks, predictor, column), out, format)
 
@@ -62,16 +63,28 @@ def suggest(
     params: ParamsFile = None,
 ) -> None:
     """Suggest the existing concept of each new term, or that it is new, with all that `predict` says."""
+    import polars as pl
+
     from atomsense.api import load_groups
+    from atomsense.formats import review
+    from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination
     from atomsense.formats.suggestions import write_suggestions
     from atomsense.groups.answering import answered_in_chunks
 
-    format = check_destination(out, format, [input, release], also=["sssom"])
-    with _chunks(terms, input, column) as chunks, _opened(release, params) as existing:
+    format = check_destination(out, format, also=["sssom"])
+    with (
+        claimed(out, [input, release, params]),
+        _chunks(terms, input, column) as chunks,
+        _opened(release, params) as existing,
+    ):
+        first = next(chunks)
+        chunks = chain([first], chunks)
+        if reviewed := review.is_review(first.columns):
+            chunks = iter([review.reopened(pl.concat(chunks), input or "stdin")])
         suggester = load_groups(model).suggester(existing, min_confidence, source or (), always_match)
         answers = answered_in_chunks(chunks, suggester, column)
-        write_suggestions(answers, out, format, column, source or (), doubtful_first)
+        write_suggestions(answers, out, format, column, source or (), doubtful_first, reviewed)
 
 
 def audit(
@@ -82,24 +95,28 @@ def audit(
     params: ParamsFile = None,
 ) -> None:
     """List the concepts whose semantic group is probably wrong, surest first."""
+    from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, write_results
     from atomsense.groups import audit as auditing
     from atomsense.release.opening import opened
 
-    format, chosen = check_destination(out, format, [release]), settings(params)
-    with opened(release, chosen.filters, chosen.seed) as existing:
+    format = check_destination(out, format)
+    chosen = settings(params)
+    with claimed(out, [release, params]), opened(release, chosen.filters, chosen.seed) as existing:
         found = auditing.audit(existing, min_confidence, chosen.seed)
-    write_results([found], out, format)
+        write_results([found], out, format)
     notice(f"{release}: {len(found):,} of {existing.manifest['concepts']:,} concepts are in doubt")
 
 
 def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
     """List the parenthesis rules that step 5 of the waterfall mined."""
     from atomsense.api import load_groups
+    from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, write_results
 
     format = check_destination(out, format)
-    write_results([load_groups(model).rules()], out, format)
+    with claimed(out):
+        write_results([load_groups(model).rules()], out, format)
 
 
 def _opened(release: Path, params: Path | None) -> AbstractContextManager["Tables"]:

@@ -23,11 +23,13 @@ def ingest(
     params: ParamsFile = None,
 ) -> None:
     """Turn vocabularies into a release of Parquet tables. Later sources add to earlier ones."""
+    from atomsense.formats.outputs import claimed
     from atomsense.pipeline.predicting import predictor
     from atomsense.release import ingest as ingestion
 
     chosen = settings(params)
-    ingestion.ingest(sources, out, chosen.filters, chosen.seed, predictor(model), column)
+    with claimed(out):  # it may be one of the sources, which then only grows
+        ingestion.ingest(sources, out, chosen.filters, chosen.seed, predictor(model), column)
 
 
 def validate(
@@ -38,11 +40,12 @@ def validate(
 ) -> None:
     """Check a release. A hard failure exits with status 1; drift is only reported."""
     from atomsense import api
+    from atomsense.formats.outputs import claimed
     from atomsense.runtime.storage import require_replaceable
 
     if data_docs:
         require_replaceable(data_docs, "Data Docs")
-    with tempfile.TemporaryDirectory() as scratch:
+    with claimed(data_docs), tempfile.TemporaryDirectory() as scratch:
         api.validate(release, previous, settings(params), Path(scratch), data_docs)
 
 

@@ -42,20 +42,21 @@ def annotate(
     """Find the concepts in text, and whether each is affirmed."""
     from atomsense.api import load_senses
     from atomsense.formats.documents import Document, in_batches, read_documents
+    from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, destination, write_results
 
     if text is not None and input:
         raise InputError("Give a text or --input, but not both.")
     refuse_file_names([text] if text else [])
-    format = check_destination(out, format, [input], also=WITH_TEXT)
+    format = check_destination(out, format, also=WITH_TEXT)
     options: dict[str, Any] = {"groups": group or (), "sources": source or (), "types": type or ()}
     options |= {"nested": nested, "min_confidence": min_confidence}
-    if input and input.is_dir() and format not in WITH_TEXT and (cluster := settings(params).cluster.address):
-        from atomsense.senses.corpus import annotate_folder
+    with claimed(out, [input, params]), ExitStack() as stack:
+        if input and input.is_dir() and format not in WITH_TEXT and (cluster := settings(params).cluster.address):
+            from atomsense.senses.corpus import annotate_folder
 
-        found_there = annotate_folder(load_senses(model).folder, input, options, cluster, column)
-        return write_results(counted(found_there, "mentions"), out, format)
-    with ExitStack() as stack:
+            found_there = annotate_folder(load_senses(model).folder, input, options, cluster, column)
+            return write_results(counted(found_there, "mentions"), out, format)
         if text is None:
             path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
         batches = in_batches(read_documents(path, column=column) if text is None else [Document("1", text)])
@@ -87,12 +88,17 @@ def disambiguate(
     """Choose the concept that a word in a text means."""
     from atomsense.api import load_senses
     from atomsense.formats.json_lines import read_json_table
+    from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, write_results
     from atomsense.senses.model import ROWS_AT_ONCE
     from atomsense.senses.requests import ERROR
 
-    format = check_destination(out, format, [input])
-    with file_or_stdin(input, "Give JSON Lines with --input or on stdin.") as path:
+    format = check_destination(out, format)
+    with (
+        claimed(out, [input]),
+        claimed(explain),
+        file_or_stdin(input, "Give JSON Lines with --input or on stdin.") as path,
+    ):
         chunks = read_json_table(path, ROWS_AT_ONCE)
         chunks = counted(chain([next(chunks)], chunks), "rows")
         senses = load_senses(model)

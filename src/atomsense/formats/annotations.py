@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from atomsense.errors import InputError
+from atomsense.formats.cells import as_typed
 from atomsense.formats.document import Annotated, Document, Mention
 from atomsense.formats.documents import read_documents
 from atomsense.formats.headers import spelling, text_column
 from atomsense.formats.notes import given_id
 from atomsense.formats.pubtator import is_pubtator, read_annotated, split_concepts
-from atomsense.formats.results import as_typed
 from atomsense.formats.tables import read_table
 
 __all__ = ["Annotated", "Mention", "read_annotations"]

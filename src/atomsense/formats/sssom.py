@@ -10,8 +10,9 @@ from urllib.parse import quote
 import polars as pl
 
 from atomsense import __version__
+from atomsense.formats.cells import as_cells
 from atomsense.formats.headers import name_column
-from atomsense.formats.results import as_cells
+from atomsense.formats.lists import items
 
 UNSPECIFIED = "https://w3id.org/sssom/license/unspecified"
 OURS = "urn:atomsense:"
@@ -41,7 +42,7 @@ CURIE = re.compile(r"[A-Za-z_][\w.-]*:[^\s/]\S*")
 def write_sssom(answers: pl.DataFrame, file: IO[bytes], column: str | None, sources: Sequence[str]) -> None:
     """A mapping for each distinct term. One that seems new maps to `sssom:NoTermFound`."""
     names = answers.to_series(name_column(column).require(answers.columns, "The terms")).cast(pl.String)
-    asked = [source for listed in sources for source in re.findall(r"[^,\s]+", listed.upper())]
+    asked = [source.upper() for source in items(sources)]
     answers = answers.with_columns(subject_label=names).filter(pl.col("concept_confidence").is_not_null())
     ids = answers.select("suggested_concept", "suggested_code").iter_rows()
     objects = [_object_id(concept, code, asked) for concept, code in ids]

@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from atomsense.formats import review
+from atomsense.formats.cells import flattened
 from atomsense.formats.headers import name_column
-from atomsense.formats.results import destination, flattened, write_results
+from atomsense.formats.results import destination, write_results
 
 CANDIDATES_ON_TERMINAL = 3
 MOST_FROZEN = 3  # columns
@@ -20,13 +21,17 @@ def write_suggestions(
     column: str | None = None,
     sources: Sequence[str] = (),
     doubtful_first: bool = False,
+    reviewed: bool = False,
 ) -> None:
-    """`column` is the header of the names, if the user gave one, and `sources` the vocabularies that were asked for."""
+    """`column` is the header of the names, if the user gave one, and `sources` the vocabularies that were asked for.
+
+    The terms of a `reviewed` sheet bring their decisions.
+    """
     if doubtful_first:
         order = ["needs_review", "concept_confidence"]
         chunks = [pl.concat(chunks).sort(order, descending=[True, False], maintain_order=True)]
     if format == "xlsx":
-        _write_review(chunks, out, column)
+        _write_review(chunks, out, column, reviewed)
     elif format == "sssom":
         from atomsense.formats.sssom import write_sssom
 
@@ -36,10 +41,10 @@ def write_suggestions(
         write_results(map(_readable, chunks) if format == "table" else chunks, out, format)
 
 
-def _write_review(chunks: Iterable[pl.DataFrame], out: Path | None, column: str | None) -> None:
+def _write_review(chunks: Iterable[pl.DataFrame], out: Path | None, column: str | None, reviewed: bool) -> None:
     from atomsense.formats.workbook import Question, gathered, write_workbook
 
-    sheet = flattened(review.for_review(gathered(chunks), column))
+    sheet = flattened(review.for_review(gathered(chunks), column, reviewed))
     up_to_name = name_column().require(sheet.columns, "The terms") + 1
     question = Question(review.DECISION, review.CHOICES, review.HELP)
     with destination(out) as file:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from typing import IO, Any
 
 import polars as pl
@@ -59,9 +60,11 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes], question: Question | No
             shading = {"fill": RED} if in_doubt else {}
             cells["needs_review"] = _styled(WriteOnlyCell(sheet, in_doubt), number_format=YES_OR_NO, **shading)
         if question:  # as text, so that a typed code keeps its zeros
-            cells[question.column] = _styled(WriteOnlyCell(sheet), fill=YELLOW, number_format="@")
+            answer = _text(sheet, row[question.column]) if row[question.column] else WriteOnlyCell(sheet)
+            cells[question.column] = _styled(answer, fill=YELLOW, number_format="@")
         sheet.append(list(cells.values()))
-    book.save(file)
+    book.save(whole := BytesIO())  # on a full disk, a half-written archive complains again when it is collected
+    file.write(whole.getbuffer())
 
 
 def _require_short_cells(table: pl.DataFrame) -> None:

@@ -14,6 +14,7 @@ from atomsense.encoders.names import NameEncoder
 from atomsense.encoders.pieces import PieceEncoder
 from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.errors import InputError
+from atomsense.formats.lists import items
 from atomsense.groups.answering import answered
 from atomsense.groups.fused.embedded import Encode
 from atomsense.groups.fused.model import Answers, FusedModel
@@ -103,7 +104,7 @@ class GroupModel:
         self, release: "Release", min_confidence: float, sources: Sequence[str] = (), always_match: bool = False
     ) -> Answerer:
         predict = self.predictor(Method.FUSED, min_confidence)
-        suggest = self.concepts.suggester(release, sources, always_match)
+        suggest = self.concepts.suggester(release, items(sources), always_match)
         # An existing concept has its group already, so doubt about the group counts only for a new one.
         is_new, in_doubt = pl.col("suggested_concept").is_null(), pl.col("concept_confidence") < min_confidence
         needs_review = in_doubt | (is_new & pl.col("needs_review"))

@@ -1,49 +1,20 @@
-"""Outputs that appear whole or not at all, and the manifest that every stored folder carries."""
+"""Stored folders, and the manifest that each carries."""
 
 import hashlib
 import json
 import os
 import shutil
-import stat
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from atomsense.errors import InputError
+from atomsense.runtime.staging import copy_permissions, require_writable, scratch_beside, staged  # noqa: F401
 
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
-
-
-@contextmanager
-def scratch_beside(target: Path, purpose: str = "draft") -> Iterator[Path]:
-    """A temporary folder on the target's disk. Any that a killed run left for the same target is removed."""
-    prefix = f".partial-{digest(target.name, purpose)}-"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    for abandoned in target.parent.glob(f"{prefix}*"):
-        shutil.rmtree(abandoned)
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
-        yield Path(folder)
-
-
-@contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Yield a path to write a file or folder at. It replaces `target`, with its permissions, if the block succeeds."""
-    target = target.resolve()
-    require_writable(target)
-    with scratch_beside(target) as scratch:
-        draft, replaced = scratch / target.name, scratch / f"{target.name}.replaced"
-        yield draft
-        _copy_permissions(target, draft)
-        try:
-            if draft.is_dir() and target.is_dir():
-                target.rename(replaced)
-            draft.replace(target)
-        finally:
-            if replaced.exists() and not target.exists():  # interrupted between the two
-                replaced.rename(target)
+UNLISTED_FILES = ("atoms.parquet", "all_auis.parquet", "relations.parquet", "definitions.parquet")
 
 
 @contextmanager
@@ -61,12 +32,6 @@ def stored(target: Path, kind: str, **facts: Any) -> Iterator[tuple[Path, dict[s
         write_json(folder / MANIFEST, header | facts | {"files": list(files)})
         if kind_of(target):
             _carry_over(target, folder)
-
-
-def require_writable(target: Path) -> None:
-    """Renaming would replace a read-only file or folder, which its owner meant to protect."""
-    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise InputError(f"{target}: is read-only. Choose another name, or make it writable.")
 
 
 def require_replaceable(target: Path, kind: str) -> None:
@@ -93,6 +58,14 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
             raise InputError(f"{folder / name}: is missing or damaged. Copy the whole {kind} again.")
     return manifest
+
+
+def own_files(folder: Path) -> set[Path]:
+    """The files and subfolders of a stored folder that atomsense wrote."""
+    manifest = read_json(folder / MANIFEST)
+    # A release of format 1 or 2 does not list its files.
+    names = manifest.get("files") or manifest.get("sizes") or UNLISTED_FILES
+    return {folder / part for name in (MANIFEST, *names) for part in (name, *Path(name).parents)}
 
 
 def facts_of(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -144,13 +117,10 @@ def write_json(path: Path, value: Any) -> None:
 
 def _carry_over(old: Path, new: Path) -> None:
     """Give `new` the permissions of `old`, and whatever is in `old` that atomsense did not write."""
-    manifest = read_json(old / MANIFEST)
-    # A release of format 1 or 2 does not list its files, but they have the same names today.
-    ours = {MANIFEST, *(manifest.get("files") or manifest.get("sizes") or _files(new))}
-    ours |= {parent.as_posix() for name in ours for parent in Path(name).parents}
+    ours = own_files(old)
     paths = {path.relative_to(old).as_posix(): path for path in sorted(old.rglob("*"))}
     for name, path in paths.items():
-        if name in ours:
+        if path in ours:
             continue
         kept = new / name
         kept.parent.mkdir(parents=True, exist_ok=True)
@@ -164,15 +134,7 @@ def _carry_over(old: Path, new: Path) -> None:
             link_or_copy(path, kept)
     for name, path in paths.items():
         if not (new / name).is_symlink():
-            _copy_permissions(path, new / name)
-
-
-def _copy_permissions(old: Path, new: Path) -> None:
-    """A new file that is read-only is a link into DVC's cache, which must stay protected."""
-    if old.exists() and new.exists() and old.is_dir() == new.is_dir() and new.stat().st_mode & stat.S_IWUSR:
-        with suppress(PermissionError):  # only a member of the group can give a file to it
-            os.chown(new, -1, old.stat().st_gid)
-        shutil.copymode(old, new)
+            copy_permissions(path, new / name)
 
 
 def _files(folder: Path) -> dict[str, Path]:

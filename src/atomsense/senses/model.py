@@ -14,6 +14,7 @@ import polars as pl
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
 from atomsense.formats.frames import as_documents, as_frame, extended, like_input, records
+from atomsense.formats.lists import items
 from atomsense.learning.metrics import reported
 from atomsense.learning.ranker import Ranker
 from atomsense.release.semantic_types import GROUP_OF_TYPE, GROUPS
@@ -232,7 +233,7 @@ def _among(wanted: Sequence[str], known: Iterable[str], kind: str) -> Names:
     if not wanted:
         return ()
     spelt = {name.upper(): name for name in known}
-    names = [name.strip().upper() for name in (wanted if isinstance(wanted, str) else ",".join(wanted)).split(",")]
-    if unknown := [name for name in names if name and name not in spelt]:
+    names = [name.upper() for name in items(wanted)]
+    if unknown := [name for name in names if name not in spelt]:
         raise InputError(f"There is no {kind} {unknown[0]!r}. Choose from {', '.join(sorted(spelt.values()))}.")
-    return tuple(spelt[name] for name in names if name)
+    return tuple(spelt[name] for name in names)

@@ -13,7 +13,7 @@ import mlflow
 import polars as pl
 
 from atomsense import __version__
-from atomsense.formats.results import as_cells
+from atomsense.formats.cells import as_cells
 from atomsense.pipeline.tracking.store import connect, experiment_id
 
 # Runs that are compared with each other share an experiment, and so a set of columns.
