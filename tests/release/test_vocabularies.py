@@ -337,7 +337,7 @@ OMOP = {
 def test_omop(here, sources):
     Path("athena").mkdir()
     for name, text in OMOP.items():
-        Path("athena", f"{name}.csv").write_text(text.replace("|", "\t") + "\n")
+        Path("athena", f"{name}.csv").write_text(text.replace("|", "\t") + "\n\n")
     shutil.make_archive("athena", "zip", "athena")
     found = release(*sources.split())
     assert rows_of(found, "concept", "source", "code", "preferred") == {

@@ -1,5 +1,6 @@
 """OMOP's vocabulary tables, as Athena hands them out: tab-separated and unquoted, though they are named .csv."""
 
+import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -60,20 +61,20 @@ def _table_of(path: PurePath) -> str | None:
 
 def _read(path: Path, table: str, label: Path) -> pl.DataFrame:
     with path.open("rb") as file:
-        as_downloaded = file.read(100).startswith(f"{COLUMNS[table][0]}\t".encode())
+        as_downloaded = re.fullmatch(rb"concept_id\w*(\t\w+)+\r?\n", file.readline(1000))
     try:
         if as_downloaded:
-            rows = pl.scan_csv(path, separator="\t", quote_char=None, infer_schema=False, glob=False)
+            rows = pl.read_csv(path, separator="\t", quote_char=None, infer_schema=False, glob=False)
         else:
-            rows = pl.concat(_chunks(path, table, CHUNK_ROWS)).lazy()
-        rows = rows.rename(spelling)
-        present = rows.collect_schema().names()
-        if column := _lacking(present, table):
-            raise InputError(f"{label}: has no column {column}, which OMOP's table {table} must have.")
-        cells = (pl.col(name) if name in present else pl.lit(None).alias(name) for name in COLUMNS[table])
-        return rows.select(cell.cast(pl.String).str.strip_chars().replace("", None) for cell in cells).collect()
+            rows = pl.concat(_chunks(path, table, CHUNK_ROWS))
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{label}: cannot be read as OMOP's table {table}: {str(error).splitlines()[0]}") from error
+    rows = rows.rename(spelling)
+    if column := _lacking(rows.columns, table):
+        raise InputError(f"{label}: has no column {column}, which OMOP's table {table} must have.")
+    cells = rows.select(name if name in rows.columns else pl.lit(None).alias(name) for name in COLUMNS[table])
+    cells = cells.select(pl.all().cast(pl.String).str.replace_all(r"\s+", " ").str.strip_chars().replace("", None))
+    return cells.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
 def _chunks(path: Path, table: str, rows: int) -> Iterator[pl.DataFrame]:

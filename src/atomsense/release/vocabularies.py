@@ -52,7 +52,7 @@ def read_omop(path: Path, language: str) -> Tables:
     is_valid = pl.col("invalid_reason").is_null()
     concepts = tables[omop.CONCEPTS].with_row_index("row", 1)
     for column in ("concept_id", "vocabulary_id", "concept_code"):
-        _require(concepts, pl.col(column).is_not_null(), path, f"a concept has no {column}. Is the file whole?")
+        _require(concepts, pl.col(column).is_not_null(), path, f"the concept has no {column}")
     valid = concepts.filter(is_valid).select(
         concept="concept_id",
         source=pl.col("vocabulary_id").str.to_uppercase(),
