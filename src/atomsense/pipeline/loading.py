@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from atomsense.errors import InputError
 from atomsense.pipeline.tracking import places
+from atomsense.pipeline.tracking.history import History
 from atomsense.pipeline.tracking.places import CHALLENGER, CHAMPION, Listing
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS
 from atomsense.runtime.progress import notice
@@ -38,16 +39,24 @@ def _resolve(uri: str, name: str) -> Path:
 
 
 def _default(name: str) -> Path:
+    """The challenger answers only before the first promotion. Later, it may be what the gates have refused."""
     listing = _listing(name)
-    alias = CHAMPION if CHAMPION in listing.aliases else CHALLENGER
-    if alias not in listing.aliases:
-        raise InputError(f"No {name} model is registered yet. Run `dvc repro`, or name a model with --model.")
-    if alias == CHALLENGER:
-        notice(f"{name} has no @{CHAMPION} yet, so @{CHALLENGER} (version {listing.aliases[alias]}) answers.")
-    return _folder(name, alias, listing, f"models:/{name}@{alias}")
+    if CHAMPION in listing.aliases or listing.history.champions:
+        return _folder(name, CHAMPION, listing, f"models:/{name}@{CHAMPION}")
+    if CHALLENGER in listing.aliases:
+        notice(f"{name} has no @{CHAMPION} yet, so @{CHALLENGER} (version {listing.aliases[CHALLENGER]}) answers.")
+        return _folder(name, CHALLENGER, listing, f"models:/{name}@{CHALLENGER}")
+    if listing.folders:
+        raise InputError(
+            f"No version of {name} is @{CHAMPION} or @{CHALLENGER}. `atomsense models` lists its versions: promote one "
+            f"with `atomsense promote {name} --version N`, name one with --model, or run `dvc repro`."
+        )
+    raise InputError(f"No {name} model is registered yet. Run `dvc repro`, or name a model with --model.")
 
 
 def _folder(name: str, wanted: str, listing: Listing, uri: str) -> Path:
+    if wanted == CHAMPION and CHAMPION not in listing.aliases and listing.history.champions:
+        raise InputError(listing.history.why_no_champion(name))
     number = listing.aliases.get(wanted, wanted)
     if number in listing.folders and Path(listing.folders[number]).is_dir():
         return Path(listing.folders[number])
@@ -75,13 +84,18 @@ def _ask_server(name: str) -> Listing | None:
             return json.load(reply)
 
     try:
-        aliases = get("registered-models/get", name=name)["registered_model"]["aliases"]
+        model = get("registered-models/get", name=name)["registered_model"]
+        aliases = {entry["alias"]: entry["version"] for entry in model["aliases"]}
         versions = get("model-versions/search", filter=f"name = '{name}'")["model_versions"]
-        tags = {version["version"]: {tag["key"]: tag["value"] for tag in version["tags"]} for version in versions}
-        copies = {number: str(places.private_copy(own["content"])) for number, own in tags.items()}
+        tags = {int(version["version"]): _tags(version) for version in versions}
+        copies = {str(number): str(places.private_copy(own["content"])) for number, own in tags.items()}
     except (OSError, HTTPException, ValueError, KeyError):
         return None
-    return Listing({entry["alias"]: entry["version"] for entry in aliases}, copies)
+    return Listing(aliases, copies, History.of(aliases.get(CHAMPION), _tags(model), tags))
+
+
+def _tags(entity: dict[str, Any]) -> dict[str, str]:
+    return {tag["key"]: tag["value"] for tag in entity.get("tags", [])}
 
 
 def _fetch(uri: str) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from atomsense.errors import InputError
+from atomsense.pipeline.tracking.history import History
 from atomsense.runtime import locations
 from atomsense.runtime.storage import digest, read_json, write_json
 
@@ -17,10 +18,11 @@ SQLITE, SQLITE_HEADER_BYTES = "sqlite:///", 100
 
 @dataclass(frozen=True)
 class Listing:
-    """A registered model's version numbers by alias, and their local folders by number."""
+    """A registered model's version numbers by alias, their local folders by number, and its champions so far."""
 
     aliases: dict[str, str]
     folders: dict[str, str]
+    history: History
 
 
 def project_store() -> Path:
@@ -62,9 +64,10 @@ def recall(name: str) -> Listing | None:
     """The listing, if nothing has been written to the store since it was read."""
     try:
         kept = read_json(_memory(name))
-    except (OSError, InputError):
+        listing = Listing(kept["aliases"], kept["folders"], History(**kept["history"]))
+    except (OSError, InputError, KeyError, TypeError):  # it is damaged, or an earlier atomsense wrote it
         return None
-    return Listing(kept["aliases"], kept["folders"]) if kept["state"] == state() else None
+    return listing if kept.get("state") == state() else None
 
 
 def _memory(name: str) -> Path:

@@ -10,7 +10,8 @@ from mlflow.exceptions import MlflowException
 from atomsense.errors import InputError
 from atomsense.pipeline.tracking import descriptions
 from atomsense.pipeline.tracking.artifacts import folder_of, share
-from atomsense.pipeline.tracking.places import CHALLENGER, Listing, remember, state
+from atomsense.pipeline.tracking.history import CHAMPIONS, History
+from atomsense.pipeline.tracking.places import CHALLENGER, CHAMPION, Listing, remember, state
 from atomsense.pipeline.tracking.runs import Run, dvc_experiment
 from atomsense.pipeline.tracking.store import connect
 from atomsense.runtime.kinds import MODEL_KINDS
@@ -85,6 +86,18 @@ def aliases(name: str) -> dict[str, str]:
     return {alias: str(version) for alias, version in registered[0].aliases.items()} if registered else {}
 
 
+def history(name: str) -> History:
+    registered = connect().search_registered_models(f"name = '{name}'")
+    tags = {int(version.version): version.tags for version in versions(name)}
+    return History.of(aliases(name).get(CHAMPION), registered[0].tags if registered else {}, tags)
+
+
+def keep_history(name: str) -> None:
+    """Write it on the registered model, where it outlives any version."""
+    if champions := history(name).champions:
+        connect().set_registered_model_tag(name, CHAMPIONS, json.dumps(champions))
+
+
 def nominate(version: ModelVersion) -> None:
     """Make a version the challenger. An experiment never moves an alias."""
     if not dvc_experiment() and aliases(version.name).get(CHALLENGER) != str(version.version):
@@ -96,7 +109,8 @@ def listing(name: str) -> Listing:
     """Read the registry, and remember it so that the next command can answer without MLflow."""
     connect()
     read_in = state()
-    found = Listing(aliases(name), {str(version.version): str(folder_of(version)) for version in versions(name)})
+    folders = {str(version.version): str(folder_of(version)) for version in versions(name)}
+    found = Listing(aliases(name), folders, history(name))
     remember(name, found, read_in)
     return found
 
