@@ -111,10 +111,17 @@ senses:
 gates:
   min_group_accuracy: 0.95
   min_sense_accuracy: 0.9
+  min_type_accuracy: 0.6
+  min_concept_accuracy: 0.6
+  min_mention_accuracy: 0.6
+  min_flag_accuracy: 0.8
   max_calibration_error: 0.03
   significance: 0.05
   min_drop: 0.005
   min_group_size: 100
+  max_lost_atoms: 0.15
+  max_lost_source: 0.45
+  accepted_losses: {} # for a release that has really shrunk; the refusal gives the line to put here
 
 # The address of a Ray cluster, such as auto, for embedding, tuning and `annotate`.
 cluster:
