@@ -13,8 +13,10 @@ import invented
 import polars as pl
 import pytest
 from bs4 import BeautifulSoup
+from mlflow import MlflowClient
 from projects import REPOSITORY, Project, serving
 from registries.samples import FORMATS, unpack
+from ruamel.yaml import YAML
 
 from atomsense.learning.splits import withheld
 
@@ -54,6 +56,41 @@ def retype(release, chosen, types=None):
     (release / "MRSTY.RRF").write_text("".join("|".join(row) + "\n" for row in rows))
 
 
+def cut(release, kept):
+    """Keep only some rows of MRCONSO, chosen by their number and their text."""
+    rows = (release / "MRCONSO.RRF").read_text().splitlines(keepends=True)
+    (release / "MRCONSO.RRF").write_text("".join(row for number, row in enumerate(rows) if kept(number, row)))
+    return release
+
+
+def accept(project, refusal):
+    """Copy the setting that a refusal gives into params.yaml."""
+    project.edit(gates=YAML(typ="safe").load(re.search(r"`(accepted_losses: .*?)`", refusal)[1]))
+
+
+def stored(project, number, file=""):
+    """A file of a version of the group model."""
+    project.run("atomsense models")  # points the store at this copy of the project
+    address = project.client.get_model_version_download_uri("semantic-groups", number)
+    return Path(address.removeprefix("file://"), file)
+
+
+def recorded(project, number, file):
+    run = project.versions()[number]["evaluation_record"].split("/")[1]
+    return project.root / "mlruns/semantic-groups-training" / run / "artifacts/evaluation_record" / file
+
+
+def flip_a_bit(file):
+    """In a new file, since versions share their equal ones."""
+    data = file.read_bytes()
+    file.unlink()
+    file.write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+
+
+def append_comment(file):
+    file.write_text(file.read_text() + "# edited\n")
+
+
 @pytest.fixture(scope="module")
 def promoted(tmp_path_factory, params):
     """Groups only, and without the paper's methods: one release, whose model is the champion."""
@@ -73,6 +110,21 @@ def cycle(promoted, tmp_path):
     return project
 
 
+@pytest.fixture(scope="module")
+def challenged(tmp_path_factory, promoted):
+    """The champion, and the challenger of a sound second release."""
+    project = Project(shutil.copytree(promoted.root, tmp_path_factory.mktemp("challenged") / "project", symlinks=True))
+    project.first_source = promoted.first_source
+    add_release(project)
+    project.run_stages()
+    return project
+
+
+@pytest.fixture
+def pair(challenged, tmp_path):
+    return Project(shutil.copytree(challenged.root, tmp_path / "project", symlinks=True))
+
+
 def test_a_first_promotion_says_what_was_not_measured(promoted):
     output = promoted.first_promotion
     assert [result(output, gate) for gate in ("data", "accuracy", "calibration", "artifact")] == ["pass"] * 4
@@ -88,31 +140,29 @@ def test_the_page_of_a_single_release_follows_its_promotion(promoted):
     assert not re.search("ready to promote|word-senses|Suggested concepts Does|The paper's methods", page(promoted))
 
 
-def test_a_release_cycle(cycle):
-    add_release(cycle)
-    cycle.run_stages()
-    assert cycle.aliases() == {"champion": 1, "challenger": 2}
-    assert "version 2: ready to promote Version 1 is the champion." in page(cycle, "#verdict")
-    assert f"of all {3 * 40 * (SECOND - FIRST):,} new atoms of r1 need no review" in page(cycle, "#review")
-    assert re.search(r"about [\d,]+ of all .* estimated from a sample of", page(cycle, "#review"))
+def test_a_release_cycle(pair):
+    assert pair.aliases() == {"champion": 1, "challenger": 2}
+    assert "version 2: ready to promote Version 1 is the champion." in page(pair, "#verdict")
+    assert f"of all {3 * 40 * (SECOND - FIRST):,} new atoms of r1 need no review" in page(pair, "#review")
+    assert re.search(r"about [\d,]+ of all .* estimated from a sample of", page(pair, "#review"))
 
-    preview = cycle.run("atomsense promote --dry-run")
+    preview = pair.run("atomsense promote --dry-run")
     concepts = pl.Series([f"K{number}" for number in range(240 + 40 * SECOND)])
     assert f" of {3 * withheld(concepts).sum()} groups would change" in preview
     assert "It was compared with the champion, version 1 (r0)." in preview
     assert {result(preview, gate) for gate in ("accuracy on new atoms", "against champion")} == {"pass"}
-    assert cycle.aliases()["champion"] == 1
-    assert "verdict" not in cycle.versions()[2]
+    assert pair.aliases()["champion"] == 1
+    assert "verdict" not in pair.versions()[2]
 
-    racing = [subprocess.Popen(["atomsense", "promote"], cwd=cycle.root) for _ in range(2)]
+    racing = [subprocess.Popen(["atomsense", "promote"], cwd=pair.root) for _ in range(2)]
     assert 0 in [promotion.wait() for promotion in racing]
-    assert (cycle.aliases()["champion"], cycle.versions()[2]["earlier_champions"]) == (2, "[1]")
-    assert "semantic-groups\t2\tchallenger champion\tr1" in cycle.run("atomsense models")
-    assert len(json.loads(cycle.versions()[2]["verdict_gates"])) == 10
-    assert "version 2 is the champion" in page(cycle, "#verdict")
-    cycle.run("atomsense rollback")
-    assert cycle.aliases() == {"champion": 1, "challenger": 2}
-    assert "version 2 was rolled back Version 1 is the champion." in page(cycle, "#verdict")
+    assert (pair.aliases()["champion"], pair.versions()[2]["earlier_champions"]) == (2, "[1]")
+    assert "semantic-groups\t2\tchallenger champion\tr1" in pair.run("atomsense models")
+    assert len(json.loads(pair.versions()[2]["verdict_gates"])) == 14
+    assert "version 2 is the champion" in page(pair, "#verdict")
+    pair.run("atomsense rollback")
+    assert pair.aliases() == {"champion": 1, "challenger": 2}
+    assert "version 2 was rolled back Version 1 is the champion." in page(pair, "#verdict")
 
 
 def test_a_quarter_of_a_large_source_is_mislabelled(cycle):
@@ -160,27 +210,131 @@ def test_rankers_that_have_learnt_nothing(cycle):
     cycle.run_stages("fit", "register")
     refusal = cycle.run("atomsense promote", status=1)
     assert {"calibration", "types: calibration", "suggested concepts: against champion"} <= set(refusing(refusal))
+    assert {"types: accuracy", "suggested concepts: accuracy"} <= set(refusing(refusal))
     assert "dvc params diff" in refusal
+
+
+def test_a_release_that_lost_half_of_its_atoms_is_refused_until_just_that_is_accepted(cycle):
+    """It has gained more than it lost, so its size tells nothing."""
+    cut(add_release(cycle), lambda number, row: number % 2 or "|O||" in row)
+    cycle.run_stages(*TRAINING)
+    refusal = cycle.run("atomsense promote", status=1)
+    assert "lost atoms" in refusing(refusal)
+    assert re.search(r"vanished from r1: since r0, 50% of all sources \([\d,]+ of [\d,]+ atoms\), .*% of MSH", refusal)
+
+    cycle.client.delete_model_version("semantic-groups", 1)
+    assert "lost atoms" in refusing(cycle.run("atomsense promote --dry-run", status=1))
+    accept(cycle, refusal)
+    assert "which is accepted" in cycle.run("atomsense promote")
+    assert cycle.aliases()["champion"] == 2
+
+
+def test_the_only_release_is_swapped_for_one_without_a_large_source(cycle):
+    cycle.edit(gates={"significance": 0})  # two such small rankers differ by chance
+
+    def swap(kept):
+        source = cut(invented.release(cycle.root.parent / "again", FIRST), kept)
+        cycle.edit(releases={"r0": {"source": str(source), "previous": "none"}})
+        cycle.run_stages(*TRAINING)
+        return cycle.run("atomsense promote", status=1)
+
+    refusal = swap(lambda _, row: "|DRUGS|" not in row)
+    assert refusing(refusal) == ["lost atoms"]
+    assert "since the champion, version 1 (r0), 100% of DRUGS" in refusal
+    accept(cycle, refusal)
+    cycle.run("atomsense promote")
+
+    later = swap(lambda _, row: "|DRUGS|" not in row and "|TINY|" not in row)
+    assert refusing(later) == ["lost atoms"]
+    assert '{"r0": {"DRUGS": 0, "TINY": 0}}' in later
+
+
+@pytest.mark.parametrize("name", ["semantic-groups", "word-senses"])
+def test_a_champion_of_0_3_shows_a_loss_too(project, name):
+    source = invented.release(project.root.parent / "again", 0)
+    cut(source, lambda number, row: number < 200 or not row.startswith("K"))
+    project.edit(releases={"r0": {"source": str(source), "previous": "none"}})
+    unpack("format3", project.root)
+    project.edit(groups={"enabled": name == "semantic-groups"}, senses={"enabled": name == "word-senses"})
+    project.run_stages(*TRAINING, "fit-senses")
+    refusal = project.run(f"atomsense promote {name}", status=1)
+    assert "lost atoms" in refusing(refusal)
+    assert re.search(r"since the champion, version 1 \(r0\), [56]\d% of all sources", refusal)
 
 
 @pytest.mark.parametrize(
     ("file", "damage", "cause"),
     [
-        ("fusion/groups.safetensors", lambda data: data[:500], "changed or missing"),
-        ("fusion/groups.safetensors", lambda data: data[:-1] + bytes([data[-1] ^ 1]), "changed or missing"),
-        ("code/atomsense/groups/model.py", lambda data: b"import a_lost_library", "does not load"),
+        ("artifacts/model/fusion/groups.safetensors", lambda file: file.write_bytes(b"short"), "has changed"),
+        ("artifacts/model/fusion/groups.safetensors", flip_a_bit, "has changed"),
+        ("artifacts/model/fusion/more.npy", Path.touch, "was added"),
+        ("code/atomsense/groups/model.py", append_comment, "has changed"),
+        ("code/atomsense/senses/model.py", Path.unlink, "is missing"),
+        ("code/numpy.py", Path.touch, "was added"),
+        ("served_groups.py", append_comment, "has changed"),
+        ("MLmodel", append_comment, "has changed"),
     ],
 )
 def test_a_damaged_artifact_cannot_even_be_forced(cycle, file, damage, cause):
-    cycle.run("atomsense models")
+    damage(stored(cycle, 1, file))
     cycle.client.delete_registered_model_alias("semantic-groups", "champion")
-    (damaged,) = cycle.root.glob(f"mlruns/**/{file}")
-    damaged.write_bytes(damage(damaged.read_bytes()))
     refusal = cycle.run("atomsense promote --force --reason urgent", status=1)
     assert refusing(refusal) == ["artifact"]
-    assert cause in refusal
+    assert f"{Path(file).name} {cause}" in refusal
     assert "champion" not in cycle.aliases()
     assert "do not promote" in page(cycle, "#verdict")
+
+
+def test_what_a_users_own_load_leaves_behind_is_no_damage(cycle, monkeypatch):
+    folder = stored(cycle, 1)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    cycle.run("""python -c 'import mlflow; mlflow.pyfunc.load_model("models:/semantic-groups@champion")'""")
+    assert list(folder.rglob("__pycache__"))
+    assert result(cycle.run("atomsense promote --dry-run"), "artifact") == "pass"
+
+
+def test_a_damaged_champion_refuses_until_it_is_overruled(pair):
+    shutil.rmtree(stored(pair, 1, "artifacts/model/names"))
+    refusal = pair.run("atomsense promote", status=1)
+    assert refusing(refusal) == ["champion"]
+    assert "names/table.npy is missing" in refusal
+    assert "not trained" not in refusal
+    pair.run("atomsense promote --force --reason 'the champion is broken'")
+
+    assert "names/table.npy is missing" in pair.run("atomsense rollback", status=1)
+    assert pair.aliases()["champion"] == 2
+
+
+@pytest.mark.parametrize(
+    ("number", "file", "damage", "gate"),
+    [
+        (1, "answers.parquet", Path.unlink, "champion"),
+        (2, "record.json", lambda file: file.write_text("{}"), "artifact"),
+    ],
+)
+def test_a_damaged_record_refuses(pair, number, file, damage, gate):
+    damage(recorded(pair, number, file))
+    refusal = pair.run("atomsense promote", status=1)
+    assert re.search(rf"^{gate} +not measured +the evaluation record of version {number}", refusal, re.MULTILINE)
+    assert pair.aliases()["champion"] == 1
+
+
+def test_a_deleted_champion_is_named_and_the_one_before_restored(pair):
+    pair.run("atomsense promote")
+    pair.run("atomsense predict fever")
+    pair.client.delete_model_version("semantic-groups", 2)
+    pair.run_stages("register")
+    for command in ("atomsense predict fever", "atomsense predict fever --model @champion"):
+        assert re.search("version 2 was deleted.*rollback semantic-groups` restores version 1", pair.run(command, 1))
+    assert "compared with the champion, version 1" in pair.run("atomsense promote --dry-run")
+    assert "version 1 (r0) is @champion again" in pair.run("atomsense rollback")
+    assert "\tDISO\t" in pair.run("atomsense predict fever")
+
+    pair.client.delete_model_version("semantic-groups", 1)
+    for command in ("atomsense predict fever", "atomsense rollback"):
+        assert "version 1 was deleted in MLflow. No earlier champion is left" in pair.run(command, status=1)
+    pair.run("atomsense promote")
+    assert pair.aliases() == {"champion": 3, "challenger": 3}
 
 
 def test_a_hard_data_failure_replaces_the_page(cycle):
@@ -198,13 +352,17 @@ def test_a_hard_data_failure_replaces_the_page(cycle):
 @pytest.mark.parametrize("sample", FORMATS)
 def test_an_older_champion_is_compared_on_what_it_never_saw(cycle, sample):
     unpack(sample, cycle.root)
+    cycle.edit(gates={"significance": 0.01})  # of 40 suggested concepts, the sample of format 3 has five more right
     cycle.run_stages("register")
     is_withheld = withheld(pl.Series([f"K{number}" for number in range(FIRST_NEW_CONCEPT)]))
     unseen, seen = 3 * is_withheld[240:].sum(), 3 * is_withheld[:240].sum()
     output = cycle.run("atomsense promote")
-    assert f"on {unseen} cases, leaving out {seen} that the champion was trained on" in output
-    assert result(output, "against champion") == "pass"
-    assert result(output, "types: against champion") == {"format1": "not measured", "format2": "pass"}[sample]
+    if sample == "format3":  # it withheld the same concepts
+        assert re.search(rf"^against champion .* on {unseen + seen} cases  ", output, re.MULTILINE)
+    else:
+        assert f"on {unseen} cases, leaving out {seen} that the champion was trained on" in output
+    assert result(output, "against champion") == result(output, "lost atoms") == "pass"
+    assert result(output, "types: against champion") == ("not measured" if sample == "format1" else "pass")
     cycle.run("atomsense rollback")
     assert "\tDISO\t" in cycle.run("atomsense predict fever")
 
@@ -257,7 +415,10 @@ def test_a_sense_model_that_a_corpus_has_misled(senses, tmp_path):
     project.edit(senses={"corpus": abstracts(project, misleading=True), "min_confidence": 1})
     project.run_stages("fit-senses", "register", "evaluate-senses", "report")
     refusal = project.run("atomsense promote word-senses", status=1)
-    assert refusing(refusal) == ["accuracy", "calibration", "against champion", "mentions: against champion"]
+    assert refusing(refusal) == [
+        *("accuracy", "calibration", "against champion"),
+        *("mentions: accuracy", "mentions: against champion"),
+    ]
     assert re.search(r"It is weakest on “[A-Z]{3}”", page(project, "#verdict"))
     assert re.search(r"\[([A-Z]{3})\].* is [a-z ]+ \(\1[12]\), not ", page(project, "#senses"))
 
@@ -274,7 +435,7 @@ def test_a_change_to_the_code_that_answers_is_registered_and_judged(senses, tmp_
     project.run("python -c 'from atomsense.cli import main; main()' stage register")
     assert project.aliases("word-senses") == {"champion": 1, "challenger": 2}
     refusal = project.run("atomsense promote word-senses", status=1)
-    assert refusing(refusal) == ["mentions: calibration", "flags: against champion"]
+    assert refusing(refusal) == ["mentions: calibration", "flags: accuracy", "flags: against champion"]
 
 
 def test_against_a_real_server(cycle, tmp_path, monkeypatch):
@@ -290,6 +451,8 @@ def test_against_a_real_server(cycle, tmp_path, monkeypatch):
         elsewhere.run(f"atomsense promote --params '{cycle.root}/params.yaml'")
         assert "semantic-groups\t1\tchallenger champion" in elsewhere.run("atomsense models")
         answer = elsewhere.run("python -X importtime -c 'from atomsense.cli import main; main()' predict fever")
+        MlflowClient(address).delete_registered_model_alias("semantic-groups", "champion")
+        assert "restores version 1" in elsewhere.run("atomsense predict fever", status=1)
     assert "\tDISO\t" in answer
     assert not re.search(r"@challenger|\| +mlflow", answer)
     (copy,) = (tmp_path / "cache").glob("atomsense/copies/*/MLmodel")

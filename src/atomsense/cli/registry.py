@@ -47,13 +47,14 @@ def promote(
 
 
 def rollback(name: Name = "semantic-groups") -> None:
-    """Restore the previous champion."""
+    """Restore the previous champion, if its stored files are whole and it still answers."""
     from atomsense.pipeline.promotion import champion
     from atomsense.pipeline.report.standing import follow
 
     restored, replaced = champion.rollback(name)
     follow(name)
-    print(f"{name} {restored} is @champion again, in place of {replaced}.")
+    instead = f", in place of {replaced}" if replaced else ""
+    print(f"{name} {restored} is @champion again{instead}.")
 
 
 def models(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+LARGE_SHARE, LARGE_ATOMS = 0.01, 100  # a large source has both
+
 
 @dataclass(frozen=True)
 class Limits:

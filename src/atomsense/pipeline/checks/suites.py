@@ -11,14 +11,13 @@ from atomsense.groups.methods import Method
 from atomsense.pipeline.checks import expectations as expect
 from atomsense.pipeline.checks.expectations import Expectation, Suite
 from atomsense.pipeline.checks.findings import WARNING
-from atomsense.pipeline.checks.settings import Limits
+from atomsense.pipeline.checks.settings import LARGE_ATOMS, LARGE_SHARE, Limits
 from atomsense.release.tables import Release
 
 if TYPE_CHECKING:
     from atomsense.senses.index import Index
 
 ATOM_COLUMNS = ("aui", "concept", "source", "name", "group")
-LARGE_SHARE, LARGE_ATOMS = 0.01, 100  # a large source has both
 
 
 def release_suites(release: Release, previous: Release | None, limits: Limits) -> list[Suite]:

@@ -1,11 +1,8 @@
 """Is the candidate significantly worse than the champion, and which answers would change?"""
 
-from functools import cached_property
-from typing import Any
-
 import polars as pl
 
-from atomsense.errors import InputError
+from atomsense.groups.methods import Method
 from atomsense.learning.metrics import holm, mcnemar_one_sided
 from atomsense.pipeline.promotion import scoring
 from atomsense.pipeline.promotion.record import Version
@@ -71,11 +68,13 @@ class Comparison:
         self._scored: dict[str, pl.DataFrame] = {}
 
     def gate(self, name: str, kind: str) -> Gate:
-        ours, model = self.candidate.answers.filter(kind=kind), self._champion_model
+        ours = self.candidate.answers.filter(kind=kind)
         if ours.is_empty():
             return Gate.not_measured(name, "there are no labelled cases")
-        if (theirs := self._champions_answers(kind, model)).is_empty():
+        # A model of atomsense 0.1 has only the paper's methods. One that has lost a part does not open at all.
+        if kind in (TYPES, CONCEPTS) and Method.FUSED not in self.champion.model.methods:
             return Gate.not_measured(name, f"the champion was not trained to give {kind}")
+        theirs = self._champions_answers(kind)
         self.changes.append(changes(kind, ours, theirs, self._concept_names(kind)))
         unseen = self._unseen(ours, kind)
         if unseen.is_empty():
@@ -97,26 +96,15 @@ class Comparison:
         needed = f"no drop of {self.limits.min_drop:.1%} at p < {self.limits.significance:g}"
         return Gate.measured(name, not table["worse"].any(), figure, needed, advice)
 
-    @cached_property
-    def _champion_model(self) -> Any:
-        try:
-            return self.champion.model
-        except InputError as error:
-            raise InputError(f"the champion does not load: {error}") from error
-
-    def _champions_answers(self, kind: str, model: Any) -> pl.DataFrame:
+    def _champions_answers(self, kind: str) -> pl.DataFrame:
         if (table := TABLE_OF[kind]) not in self._scored:
-            try:
-                self._scored[table] = scoring.score(model, self.candidate.cases, table)
-            except InputError:  # an older model says so when it was never trained for something
-                self._scored[table] = scoring.score(model, {})
-        answers = self._scored[table].filter(kind=kind)
-        return answers.drop_nulls("answer") if kind == TYPES else answers
+            self._scored[table] = scoring.score(self.champion.model, self.candidate.cases, table)
+        return self._scored[table].filter(kind=kind)
 
     def _concept_names(self, kind: str) -> pl.DataFrame | None:
         if kind == CONCEPTS:
             return self.candidate.cases["vocabulary"]
-        return self._champion_model.index.concepts if kind in (SENSES, MENTIONS) else None
+        return self.champion.model.index.concepts if kind in (SENSES, MENTIONS) else None
 
     def _unseen(self, answers: pl.DataFrame, kind: str) -> pl.DataFrame:
         """A model that knows one atom of a concept can look the others up."""

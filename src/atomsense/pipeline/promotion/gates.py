@@ -8,14 +8,15 @@ import polars as pl
 
 from atomsense.errors import InputError
 from atomsense.pipeline.checks.findings import BLOCKING, FAILED, Finding, tally
-from atomsense.pipeline.promotion.artifact import artifact_gate
+from atomsense.pipeline.promotion.artifact import artifact_gate, champion_gate, repair, without_champion
 from atomsense.pipeline.promotion.comparison import Comparison
 from atomsense.pipeline.promotion.figures import calibration_noise, figures, weakest
+from atomsense.pipeline.promotion.floors import floor_gate
+from atomsense.pipeline.promotion.losses import losses_gate
 from atomsense.pipeline.promotion.record import Version
 from atomsense.pipeline.promotion.scoring import FLAGS, GROUPS, KINDS, SENSES
 from atomsense.pipeline.promotion.settings import Gates
 from atomsense.pipeline.promotion.verdict import ARTIFACT, Gate, Verdict
-from atomsense.pipeline.tracking import artifacts
 
 NO_CASES = "it has no labelled cases that it was not trained on"
 GETTING_CASES = {
@@ -24,40 +25,59 @@ GETTING_CASES = {
     SENSES: "The corpus defines no ambiguous acronym. Give `senses` a larger corpus or a benchmark in params.yaml, "
     "or use --force with a --reason.",
 }
-UNREADABLE = "Restore what cannot be read from a backup of the store, or run `dvc repro` to register a new version."
 
 Test = Callable[[str], Gate]  # takes the gate's name
 
 
 def judge(candidate: Version, champion: Version | None, limits: Gates) -> Verdict:
-    comparison, alone = None, "it is the champion" if champion else "there is no champion to compare with"
-    if champion and champion.number != candidate.number:
-        comparison = Comparison(candidate, champion, limits)
-
-    tests: dict[str, Test] = {"data": partial(_data, candidate)}
-    for kind in KINDS[candidate.name]:
-        if kind in GETTING_CASES:
-            tests["accuracy"] = partial(_accuracy, candidate, kind, limits)
-        if kind == GROUPS:
-            tests["accuracy on new atoms"] = partial(_accuracy_on_new_atoms, candidate, limits)
-        prefix = "" if kind in GETTING_CASES else f"{kind}: "
-        if kind != FLAGS:
-            tests[f"{prefix}calibration"] = partial(_calibration, candidate, kind, limits)
-        against = partial(comparison.gate, kind=kind) if comparison else partial(Gate.not_measured, why=alone)
-        tests[f"{prefix}against champion"] = against
-
+    rival = champion if champion and champion.number != candidate.number else None
+    own = partial(run_gate, advice=f"It cannot be judged. {repair(candidate)}")
     with ThreadPoolExecutor(1) as beside:  # the new process takes as long as all the other gates
-        stored = beside.submit(_run, ARTIFACT, lambda _: artifact_gate(candidate, artifacts.fetch(candidate.uri, True)))
-        gates = [*(_run(name, test) for name, test in tests.items()), stored.result()]
-    compared = f"It was compared with the champion, {champion}." if comparison else f"{alone.capitalize()}."
+        stored = beside.submit(own, ARTIFACT, lambda _: artifact_gate(candidate))
+        gates = [own("data", partial(_data, candidate))]
+        comparison = None
+        compared = "It is the champion." if champion else "There is no champion to compare with."
+        if rival:
+            gates.append(run_gate("champion", partial(champion_gate, rival), without_champion(rival)))
+            if gates[-1].refuses:
+                champion = None
+                compared = "The champion is damaged."
+            else:
+                comparison = Comparison(candidate, rival, limits)
+                compared = f"It was compared with the champion, {rival}."
+        gates.append(own("lost atoms", partial(losses_gate, candidate, champion, limits)))
+        for kind in KINDS[candidate.name]:
+            prefix = "" if kind in GETTING_CASES else f"{kind}: "
+            gates += [own(prefix + name, test) for name, test in _tests_alone(candidate, kind, limits).items()]
+            gates.append(_against_champion(f"{prefix}against champion", kind, comparison, compared))
+        gates.append(stored.result())
     return Verdict(candidate.name, str(candidate), gates, compared, comparison.changes if comparison else [])
 
 
-def _run(name: str, test: Test) -> Gate:
+def run_gate(name: str, test: Test, advice: str) -> Gate:
+    """A gate that cannot finish refuses. A damaged file can make a library raise anything, and polars panic."""
     try:
         return test(name)
-    except (InputError, OSError) as error:
-        return Gate.not_measured(name, str(error), UNREADABLE)
+    except InputError as error:
+        return Gate.not_measured(name, str(error), advice)
+    except (Exception, pl.exceptions.PanicException) as error:
+        return Gate.not_measured(name, f"{type(error).__name__}: {error}"[:300], advice)
+
+
+def _tests_alone(candidate: Version, kind: str, limits: Gates) -> dict[str, Test]:
+    """The gates on one kind of answer that need no champion."""
+    tests: dict[str, Test] = {"accuracy": partial(_accuracy, candidate, kind, limits)}
+    if kind == GROUPS:
+        tests["accuracy on new atoms"] = partial(_accuracy_on_new_atoms, candidate, limits)
+    if kind != FLAGS:
+        tests["calibration"] = partial(_calibration, candidate, kind, limits)
+    return tests
+
+
+def _against_champion(name: str, kind: str, comparison: Comparison | None, why_not: str) -> Gate:
+    if comparison is None:
+        return Gate.not_measured(name, why_not.lower().rstrip("."))
+    return run_gate(name, partial(comparison.gate, kind=kind), without_champion(comparison.champion))
 
 
 def _data(candidate: Version, name: str) -> Gate:
@@ -75,7 +95,10 @@ def _data(candidate: Version, name: str) -> Gate:
 
 
 def _accuracy(candidate: Version, kind: str, limits: Gates, name: str) -> Gate:
-    if (answers := candidate.answers.filter(kind=kind)).is_empty():
+    answers = candidate.answers.filter(kind=kind)
+    if kind not in GETTING_CASES:
+        return floor_gate(answers, kind, limits, name)
+    if answers.is_empty():
         return Gate.not_measured(name, NO_CASES, GETTING_CASES[kind])
     return _on_target(name, answers, limits.min_group_accuracy if kind == GROUPS else limits.min_sense_accuracy)
 

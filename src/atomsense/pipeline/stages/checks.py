@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from atomsense.errors import InputError
 from atomsense.pipeline.checks.data_docs import Checked, write_index, write_page
 from atomsense.pipeline.checks.findings import BLOCKING, FAILED, WARNING, Finding
 from atomsense.pipeline.report import pages
@@ -55,6 +56,14 @@ def check(subject: str, name: str, digest: str, suites: list["Suite"]) -> None:
 def read_findings(subject: str, name: str) -> list[Finding]:
     findings_file, _ = _places(subject, name)
     return [Finding(**finding) for finding in read_json(findings_file)] if findings_file.exists() else []
+
+
+def required_findings(subject: str, name: str) -> list[Finding]:
+    """For an evaluation record, in which checks that are missing would pass for checks that found nothing."""
+    findings_file, _ = _places(subject, name)
+    if not findings_file.exists():
+        raise InputError(f"{findings_file}: is missing, so the model cannot be judged. Run `dvc repro`.")
+    return read_findings(subject, name)
 
 
 def all_checked(releases: Sequence[str], senses: bool = True) -> list[Checked]:

@@ -6,6 +6,7 @@ import polars as pl
 
 from atomsense.formats.headers import FIELDS
 from atomsense.pipeline.checks.findings import Finding
+from atomsense.pipeline.promotion.inventory import Earlier, inventory_of, losses, sizes
 from atomsense.pipeline.promotion.record import Record
 from atomsense.pipeline.promotion.scoring import CONCEPTS, FLAGS, GROUPS, MENTIONS, SENSES, TYPES
 from atomsense.pipeline.stages.project import Project
@@ -27,6 +28,7 @@ def group_record(project: Project, name: str, checks: list[Finding]) -> Record:
     known = earlier.all_auis().join(cases.lazy(), on="aui", how="semi").collect() if earlier else cases
     cases = cases.select("aui", *FIELDS, "concept", "group", "types", new=~pl.col("aui").is_in(known["aui"].implode()))
     terms, vocabulary = withheld_cases(release)
+    held = inventory_of(release)
     of_release = f"atoms of the concepts withheld from {name}"
     return Record(
         checks=checks,
@@ -34,10 +36,12 @@ def group_record(project: Project, name: str, checks: list[Finding]) -> Record:
         cases={"atoms": cases, "terms": terms, "vocabulary": vocabulary},
         test_sets={GROUPS: of_release, TYPES: of_release, CONCEPTS: f"bare names of the concepts withheld from {name}"},
         examples=atoms,
+        inventory=held,
+        earlier=_earlier(project, name, held),
     )
 
 
-def sense_record(folder: Path, instances: Path, mentions: Path, checks: list[Finding]) -> Record:
+def sense_record(project: Project, folder: Path, instances: Path, mentions: Path, checks: list[Finding]) -> Record:
     from atomsense.senses.assertions.checks import check_cases
     from atomsense.senses.evaluation import answerable
     from atomsense.senses.model import SenseModel
@@ -47,6 +51,7 @@ def sense_record(folder: Path, instances: Path, mentions: Path, checks: list[Fin
     senses = answerable(pl.read_parquet(instances).filter(part="reporting"), model.index)
     senses = senses.join(concepts.select("group", gold="concept"), on="gold", maintain_order="left")
     names = concepts.select(text="name", start=0, end=pl.col("name").str.len_chars())
+    held = inventory_of(project.release(project.newest))
     return Record(
         checks=checks,
         trained_on=model.learnt_from(),
@@ -57,4 +62,18 @@ def sense_record(folder: Path, instances: Path, mentions: Path, checks: list[Fin
             FLAGS: "spans in model-written, model-labelled sentences",
         },
         examples=senses if len(senses) else names,
+        inventory=held,
+        earlier=_earlier(project, project.newest, held),
     )
+
+
+def releases_before(project: Project, name: str) -> list[str]:
+    return project.names[: project.names.index(name)]
+
+
+def _earlier(project: Project, name: str, held: pl.DataFrame) -> list[Earlier]:
+    found = []
+    for release in releases_before(project, name):
+        before = inventory_of(project.release(release))
+        found.append(Earlier(release, sizes(before), losses(before, held)))
+    return found

@@ -9,14 +9,14 @@ from atomsense.errors import InputError
 from atomsense.params import NO_RELEASE
 from atomsense.pipeline.checks.findings import Finding
 from atomsense.pipeline.promotion.figures import figures
-from atomsense.pipeline.promotion.record import TAG, Record
+from atomsense.pipeline.promotion.record import DIGEST_TAG, TAG, Record, record_digest
 from atomsense.pipeline.promotion.scoring import KINDS
-from atomsense.pipeline.stages.checks import read_findings
+from atomsense.pipeline.stages.checks import required_findings
 from atomsense.pipeline.stages.plan import code_digest
 from atomsense.pipeline.stages.project import REGISTERED, REPORTS, Project, leave_empty
-from atomsense.pipeline.stages.records import group_record, sense_record
+from atomsense.pipeline.stages.records import group_record, releases_before, sense_record
 from atomsense.pipeline.tracking import registry
-from atomsense.pipeline.tracking.artifacts import folder_of, share
+from atomsense.pipeline.tracking.artifacts import fetch, folder_of, share
 from atomsense.pipeline.tracking.packaging import FLAVOURS, PACKAGE, log_model
 from atomsense.pipeline.tracking.runs import tracked
 from atomsense.pipeline.tracking.store import lock
@@ -25,7 +25,10 @@ from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import MANIFEST, digest, file_digest, read_json, scratch_beside, write_json
 
 SENSES_RECEIPT, ALIASES = REGISTERED / "senses.json", REPORTS / "aliases.json"
-PACKING_CODE = ("tracking/packaging.py", "promotion/scoring.py", "promotion/record.py", "stages/records.py")
+PACKING_CODE = (
+    *("tracking/packaging.py", "stages/records.py"),
+    *("promotion/scoring.py", "promotion/record.py", "promotion/inventory.py"),
+)
 FACTS = ("release", "sample", "seed", "encoders", "encoder", "corpus", "documents", "calibrated_on", "hashes")
 
 
@@ -33,17 +36,20 @@ def register(project: Project) -> None:
     leave_empty(receipt_of(NO_RELEASE), SENSES_RECEIPT, *map(receipt_of, project.names))
     newest = []
     for name in project.names if project.params.groups.enabled else ():
-        checks = read_findings("releases", name) + read_findings("embeddings", name)
+        checks = required_findings("releases", name) + required_findings("embeddings", name)
         record = partial(group_record, project, name)
-        newest = [_register(GROUPS_MODEL, project.model(name), checks, record, receipt_of(name))]
+        earlier = _earlier_digests(project, name)
+        newest = [_register(GROUPS_MODEL, project.model(name), checks, record, receipt_of(name), earlier)]
     if project.params.senses.enabled:
         from atomsense.pipeline.stages.senses import BENCHMARKS, MENTION_CASES, MODEL
 
-        checks = read_findings("releases", project.newest) + read_findings("senses", "benchmarks")
-        record = partial(sense_record, MODEL, BENCHMARKS, MENTION_CASES)
-        newest.append(_register(SENSES_MODEL, MODEL, checks, record, SENSES_RECEIPT, BENCHMARKS, MENTION_CASES))
+        checks = required_findings("releases", project.newest) + required_findings("senses", "benchmarks")
+        record = partial(sense_record, project, MODEL, BENCHMARKS, MENTION_CASES)
+        data = [*_earlier_digests(project, project.newest), file_digest(BENCHMARKS), file_digest(MENTION_CASES)]
+        newest.append(_register(SENSES_MODEL, MODEL, checks, record, SENSES_RECEIPT, data))
     for version in newest:
         registry.nominate(version)
+        registry.keep_history(version.name)  # of a champion that an earlier atomsense promoted, or MLflow's UI
     # The report depends on this file, and so is written again after a promotion.
     write_json(ALIASES, {model: registry.aliases(model) for model in MODEL_KINDS})
     registry.remember_all()
@@ -65,18 +71,22 @@ def as_params(facts: dict[str, Any]) -> dict[str, Any]:
     return {key: facts[key] for key in FACTS if key in facts} | dict(facts["settings"])
 
 
+def _earlier_digests(project: Project, name: str) -> list[str]:
+    return [digest(earlier, project.release(earlier).digest) for earlier in releases_before(project, name)]
+
+
 def _register(
     model: str,
     folder: Path,
     checks: list[Finding],
     record: Callable[[list[Finding]], Record],
     receipt: Path,
-    *cases: Path,
+    data: list[str],
 ) -> registry.ModelVersion:
-    """A version is its weights, the code that answers with them, and what it is judged on."""
+    """A version is its weights, the code that answers with them, and what it is judged on: `data` has its digests."""
     manifest = read_json(folder / MANIFEST)
     facts = {key: manifest[key] for key in (*FACTS, "settings") if key in manifest}
-    judged_on = [(finding.description, finding.status) for finding in checks], list(map(file_digest, cases))
+    judged_on = [(finding.description, finding.status) for finding in checks], data
     packing = [file_digest(PACKAGE / "pipeline" / file) for file in PACKING_CODE]
     content = digest(manifest["digest"], code_digest(f"pipeline.tracking.{FLAVOURS[model][0]}"), packing, judged_on)
     with lock("registry"):
@@ -89,16 +99,17 @@ def _register(
 def _add(model: str, content: str, folder: Path, facts: dict[str, Any], record: Record) -> registry.ModelVersion:
     release = facts["release"]
     with tracked(f"{model}-training", f"model {release}", as_params(facts)) as run:
+        uri = log_model(model, folder, release)
         with scratch_beside(Path("models", model).resolve()) as scratch:
-            answers = record.save(folder, scratch)
+            answers = record.save(folder, fetch(uri), scratch)
+            of_record = {TAG: f"runs:/{run.id}/{TAG}", DIGEST_TAG: record_digest(scratch)}
             run.files(scratch, TAG)
         found = {kind: figures(own) for kind in KINDS[model] if len(own := answers.filter(kind=kind))}
         test_sets = {kind: f"{found[kind]['cases']:,} {record.test_sets[kind]}" for kind in found}
-        tags = {"release": release, "sample": facts.get("sample"), TAG: f"runs:/{run.id}/{TAG}"}
+        tags = {"release": release, "sample": facts.get("sample")} | of_record
         if (main := KINDS[model][0]) in found:
             tags |= {key: round(found[main][key], 5) for key in ("accuracy", "calibration_error")}
             tags["test_set"] = test_sets[main]
-        uri = log_model(model, folder, release)
         version = registry.add(model, content, uri, run, tags)
         share(folder_of(version), [folder])
         for kind in found:
