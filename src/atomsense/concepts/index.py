@@ -1,17 +1,14 @@
 """A vocabulary's atoms, indexed by key and by vector. That of a release is built once and mapped from disk."""
 
-import os
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from atomsense.concepts.keys import KeyTable, letter_keys, letters, source_concept_keys, word_keys
@@ -21,9 +18,9 @@ from atomsense.errors import InputError
 from atomsense.learning.terms import tidy
 from atomsense.release.semantic_types import GROUPS
 from atomsense.release.tables import Release
-from atomsense.runtime.locations import cache
+from atomsense.runtime.caching import built_once
+from atomsense.runtime.locations import NothingWritable, cache
 from atomsense.runtime.mapped import read_mapped, write_mapped
-from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import digest, read_manifest, stored
 from atomsense.text.hashing import hashes
 from atomsense.text.wording import wordings
@@ -32,6 +29,7 @@ KIND, LAYOUT = "concept index", 1  # it is only a cache, so another layout is bu
 COLUMNS = ("aui", "concept", "name", "source", "source_concept", "code", "group", "preferred", "decided")
 KEYS = ("source_concept", "words", "letters")
 ATOMS_AT_ONCE = 100_000
+SHELF = "concepts"
 MOST_KEPT = 12  # indexes in the cache; every new model makes its own
 DECIDED_NEW = "REVIEWED:"  # begins the id that `ingest` gives to a term which a curator decided to be new
 
@@ -44,7 +42,7 @@ class ConceptIndex:
     sharing: dict[str, float]  # by source, the share of its atoms whose concept has another source too
     keys: dict[str, KeyTable]
     vectors: VectorIndex
-    folder: Path | None = None
+    cache_key: str | None = None  # of a release's index
     hidden: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # atoms that count as absent, if any
     sources: tuple[int, ...] = ()  # that the user asked for
 
@@ -86,23 +84,29 @@ class ConceptIndex:
 
     @classmethod
     def of(cls, release: Release, encoder: NameEncoder) -> Self:
-        """Built on first use, and kept for this release and encoder."""
-        folder = _folder(release, encoder)
-
-        def write(draft: Path) -> dict[str, Any]:
-            notice(f"Indexing the release once, in {folder}")
-            built = cls.build(release.atoms().select(COLUMNS).collect(), encoder)
-            write_mapped(built.atoms, draft / "atoms")
-            write_mapped(built.concepts, draft / "concepts")
-            built.vectors.save(draft / "vectors")
-            for name, table in built.keys.items():
-                table.save(draft / name)
-            return {"sharing": built.sharing}
-
-        sharing = cached(folder, write)["sharing"]
+        """Built on first use, and kept for this release and encoder. Where there can be no cache, it is in memory."""
+        key = _key(release, encoder)
+        try:
+            folder = _cached(key, lambda draft: cls._in_memory(release, encoder)._save(draft), "Indexing the release")
+        except NothingWritable:
+            return replace(cls._in_memory(release, encoder), cache_key=key)
+        sharing = read_manifest(folder, KIND)["sharing"]
         atoms, concepts = read_mapped(folder / "atoms"), read_mapped(folder / "concepts")
         keys = {name: KeyTable.open(folder / name) for name in KEYS}
-        return cls(encoder, atoms, concepts, sharing, keys, VectorIndex.open(folder / "vectors"), folder)
+        return cls(encoder, atoms, concepts, sharing, keys, VectorIndex.open(folder / "vectors"), key)
+
+    @classmethod
+    def _in_memory(cls, release: Release, encoder: NameEncoder) -> Self:
+        return cls.build(release.atoms().select(COLUMNS).collect(), encoder)
+
+    def _save(self, folder: Path) -> dict[str, Any]:
+        """Returns the facts for the manifest."""
+        write_mapped(self.atoms, folder / "atoms")
+        write_mapped(self.concepts, folder / "concepts")
+        self.vectors.save(folder / "vectors")
+        for name, table in self.keys.items():
+            table.save(folder / name)
+        return {"sharing": self.sharing}
 
     def without(self, auis: pl.Series) -> Self:
         return replace(self, hidden=self.atoms["aui"].is_in(pl.Series(hashes(auis)).implode()).to_numpy(writable=True))
@@ -122,10 +126,9 @@ class ConceptIndex:
         wanted[concept[np.isin(self.array("source"), numbers)]] = True
         hidden = ~np.where(is_new, with_new, wanted)[concept]
         vectors = self.vectors
-        if self.folder and hidden.mean() > 0.5:
-            folder = self.folder.with_name(f"{self.folder.name}-{digest(sorted(numbers.tolist()), with_new)}")
-            cached(folder, lambda draft: self.vectors.without(hidden).save(draft))
-            vectors = VectorIndex.open(folder)
+        if self.cache_key and hidden.mean() > 0.5:
+            key = f"{self.cache_key}-{digest(sorted(numbers.tolist()), with_new)}"
+            vectors = cached_vectors(key, partial(self.vectors.without, hidden))
         return replace(self, vectors=vectors, hidden=hidden, sources=tuple(numbers.tolist()))
 
     def array(self, column: str) -> NDArray[Any]:
@@ -150,26 +153,28 @@ class ConceptIndex:
 
 
 def forget_index(release: Release, encoder: NameEncoder) -> None:
-    shutil.rmtree(_folder(release, encoder), ignore_errors=True)
+    shutil.rmtree(cache() / SHELF / _key(release, encoder), ignore_errors=True)
 
 
-def _folder(release: Release, encoder: NameEncoder) -> Path:
-    return cache() / "concepts" / digest(LAYOUT, release.digest, encoder.digest)
+def cached_vectors(key: str, build: Callable[[], VectorIndex]) -> VectorIndex:
+    """From the cache, or in memory where there can be none."""
+    try:
+        return VectorIndex.open(_cached(key, lambda draft: build().save(draft)))
+    except NothingWritable:
+        return build()
 
 
-def cached(folder: Path, write: Callable[[Path], dict[str, Any] | None]) -> dict[str, Any]:
-    """The manifest of a folder in the cache, which is written first if it is missing or damaged."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        with suppress(InputError):
-            manifest = read_manifest(folder, KIND)
-            os.utime(folder)
-            return manifest
-        by_last_use = sorted(folder.parent.glob("[!.]*/"), key=lambda other: -other.stat().st_mtime)
-        for stale in (folder, *by_last_use[MOST_KEPT - 1 :]):
-            shutil.rmtree(stale, ignore_errors=True)
+def _key(release: Release, encoder: NameEncoder) -> str:
+    return digest(LAYOUT, release.digest, encoder.digest)
+
+
+def _cached(key: str, write: Callable[[Path], dict[str, Any] | None], announcement: str = "") -> Path:
+    """`write` fills a folder, and may return facts for its manifest."""
+
+    def build(folder: Path) -> None:
         with stored(folder, KIND) as (draft, facts):
             facts.update(write(draft) or {})
             files = (path for path in draft.rglob("*") if path.is_file())
             facts["sizes"] = {path.relative_to(draft).as_posix(): path.stat().st_size for path in files}
-        return read_manifest(folder, KIND)
+
+    return built_once(SHELF, key, build, partial(read_manifest, kind=KIND), MOST_KEPT, announcement)

@@ -1,12 +1,13 @@
 """Open a stored model of any format. One of an earlier format is converted once, into the cache."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from atomsense.runtime.caching import built_once
+from atomsense.runtime.forks import fork_proof
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
-from atomsense.runtime.locations import cache
-from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import FORMAT_VERSION, assemble, facts_of, kind_of, read_manifest, scratch_beside
 
 if TYPE_CHECKING:
@@ -20,6 +21,14 @@ def open_model(folder: Path, masked: bool = False) -> Any:
 
 
 def open_groups(folder: Path, masked: bool = False) -> "GroupModel":
+    return fork_proof(partial(_open_groups, masked=masked), folder)
+
+
+def open_senses(folder: Path) -> "SenseModel":
+    return fork_proof(_open_senses, folder)
+
+
+def _open_groups(folder: Path, masked: bool) -> "GroupModel":
     """A model of an earlier format withheld no concept, so it has nothing to mask."""
     if read_manifest(folder, MODEL_KINDS[GROUPS_MODEL])["format"] == FORMAT_VERSION:
         from atomsense.groups.model import GroupModel
@@ -30,7 +39,7 @@ def open_groups(folder: Path, masked: bool = False) -> "GroupModel":
     return groups.open_migrated(_current(folder, MODEL_KINDS[GROUPS_MODEL], groups.migrate))
 
 
-def open_senses(folder: Path) -> "SenseModel":
+def _open_senses(folder: Path) -> "SenseModel":
     from atomsense.senses.model import SenseModel
 
     if read_manifest(folder, MODEL_KINDS[SENSES_MODEL])["format"] == FORMAT_VERSION:
@@ -42,15 +51,13 @@ def open_senses(folder: Path) -> "SenseModel":
 
 def _current(old: Path, kind: str, migrate: Callable[[Path, Path], dict[str, Path]]) -> Path:
     """`migrate(old, scratch)` writes the parts that differ, and returns the folders of all parts."""
-    from filelock import FileLock
-
     manifest = read_manifest(old, kind)
-    out = cache() / "migrated" / f"{manifest['digest']}-{FORMAT_VERSION}"
-    out.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(out.with_suffix(".lock")):
-        if kind_of(out) != kind:
-            notice(f"{old}: converting this model of format {manifest['format']} once, into {out}")
-            facts = facts_of(manifest) | {"migrated_from": manifest["format"]}
-            with scratch_beside(out, "migration") as scratch:
-                assemble(kind, migrate(old, scratch), facts, out)
-    return out
+    facts = facts_of(manifest) | {"migrated_from": manifest["format"]}
+
+    def convert(out: Path) -> None:
+        with scratch_beside(out, "migration") as scratch:
+            assemble(kind, migrate(old, scratch), facts, out)
+
+    key = f"{manifest['digest']}-{FORMAT_VERSION}"
+    announcement = f"{old}: converting this model of format {manifest['format']}"
+    return built_once("migrated", key, convert, partial(read_manifest, kind=kind), announcement=announcement)

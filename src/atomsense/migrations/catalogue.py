@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.concepts.index import cached
+from atomsense.concepts.index import cached_vectors
 from atomsense.concepts.keys import KeyTable, source_concept_keys, word_keys
 from atomsense.encoders.index import VectorIndex
 from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.learning.terms import tidy
-from atomsense.runtime.locations import cache
 from atomsense.runtime.storage import digest
 from atomsense.text.hashing import Hashes, character_ngrams
 
@@ -52,9 +51,8 @@ class Catalogue:
 
         if release is None:
             return cls(atoms, concepts, sharing, keys, index(), transformer)
-        folder = cache() / "concepts" / digest("format 2", release, transformer and transformer.digest)
-        cached(folder, lambda draft: index().save(draft))
-        return cls(atoms, concepts, sharing, keys, VectorIndex.open(folder), transformer)
+        key = digest("format 2", release, transformer and transformer.digest)
+        return cls(atoms, concepts, sharing, keys, cached_vectors(key, index), transformer)
 
     def hits(self, terms: pl.DataFrame) -> pl.DataFrame:
         """Each `atom` that the term of a `row` finds, and how."""

@@ -13,8 +13,9 @@ from mlflow.exceptions import MlflowException
 
 from atomsense.errors import InputError
 from atomsense.pipeline.tracking.places import private_copy
-from atomsense.pipeline.tracking.store import connect, lock
-from atomsense.runtime.storage import scratch_beside, staged
+from atomsense.pipeline.tracking.store import connect, needing_its_driver, relocated
+from atomsense.runtime.caching import built_once
+from atomsense.runtime.storage import scratch_beside
 
 WORTH_SHARING = 2**20  # bytes
 
@@ -69,21 +70,20 @@ def _version_source(version: ModelVersion) -> tuple[str, str]:
 
 
 def _local(location: str) -> Path | None:
-    address = urlsplit(location)
+    address = urlsplit(relocated(location))
     return {"": Path(location), "file": Path(url2pathname(address.path))}.get(address.scheme)
 
 
 def _download(location: str, content: str | None, afresh: bool) -> Path:
-    copy = private_copy(content or location)
-    copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # models hold licensed strings
-    with lock(f"copy-{copy.name}"):
-        if afresh or content is None or not copy.exists():
-            with staged(copy) as draft:
-                downloaded = draft.with_name("download")
-                downloaded.mkdir()
-                Path(mlflow.artifacts.download_artifacts(location, dst_path=str(downloaded))).rename(draft)
-            share(copy, [other for other in copy.parent.glob("[!.]*") if other != copy])
-    return copy
+    def download(copy: Path) -> None:
+        with scratch_beside(copy, "download") as scratch, needing_its_driver(location):
+            (scratch / "files").mkdir()
+            Path(mlflow.artifacts.download_artifacts(location, dst_path=str(scratch / "files"))).rename(copy)
+        share(copy, [other for other in private.parent.glob("[!.]*") if other != private])
+
+    private = private_copy(content or location)
+    reusable = content is not None and not afresh
+    return built_once(private.parent.name, private.name, download, lambda copy: reusable and copy.exists())
 
 
 def _large_files(folder: Path) -> list[Path]:
