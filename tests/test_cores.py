@@ -37,6 +37,18 @@ def test_a_workers_error_arrives_as_it_is():
         list(cores.on_all_cores(range(2), str, refuse))
 
 
+def test_a_killed_worker_is_named_and_the_next_call_has_a_new_one(capfd):
+    with pytest.raises(InputError, match="worker process was killed"):
+        list(cores.on_all_cores(range(4), str, lambda _: os.kill(os.getpid(), signal.SIGKILL)))
+    assert len({process for _, process in processes_of(2)}) == 2
+    assert "Traceback" not in capfd.readouterr().err
+
+
+def test_a_daemon_starts_no_workers(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert {process for _, process in processes_of(4)} == {os.getpid()}
+
+
 def test_a_worker_ends_when_its_parent_is_killed():
     code = """import os, signal, time
 from atomsense.runtime import cores

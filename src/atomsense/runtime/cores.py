@@ -5,13 +5,15 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
-from functools import cache
+from concurrent.futures import BrokenExecutor, Executor
+from functools import cache, partial
 from itertools import islice
 from threading import Thread
 from typing import TypeVar, cast
 
 import polars as pl
+
+from atomsense.errors import InputError
 
 PROCESSES = min(pl.thread_pool_size(), 8)  # each has its own copy of a model's caches
 IDLE_SECONDS = 60
@@ -27,11 +29,29 @@ def on_all_cores(
 ) -> Iterator[tuple[Job, Result]]:
     """Each job with its result, in order. `there` does in a worker what `here` does. A single job starts no worker."""
     waiting = iter(jobs)
-    at_once = 1 if multiprocessing.parent_process() else PROCESSES  # the caller's own workers fill the cores already
-    while turn := list(islice(waiting, at_once)):
-        shared = [(job, _workers().submit(_in_worker, os.getpid(), there, job)) for job in turn[1:]]
-        yield turn[0], here(turn[0])
-        yield from ((job, future.result()) for job, future in shared)
+    while turn := list(islice(waiting, 1 if _is_a_worker() else PROCESSES)):
+        try:
+            shared = [_started(job, here, there) for job in turn[1:]]
+            yield turn[0], here(turn[0])
+            yield from ((job, result()) for job, result in zip(turn[1:], shared, strict=True))
+        except BrokenExecutor as error:
+            raise InputError(
+                "A worker process was killed, most likely for lack of memory. "
+                "Free some, or set POLARS_MAX_THREADS=1 to work in a single process."
+            ) from error
+
+
+def _is_a_worker() -> bool:
+    """The caller's own workers fill the cores already. Celery's have no parent, but are daemons."""
+    return multiprocessing.parent_process() is not None or multiprocessing.current_process().daemon
+
+
+def _started(job: Job, here: Callable[[Job], Result], there: Callable[[Job], Result]) -> Callable[[], Result]:
+    """A function that gives the job's result."""
+    try:
+        return _workers().submit(_in_worker, os.getpid(), there, job).result
+    except (OSError, NotImplementedError):  # without shared memory, as on AWS Lambda, there can be no workers
+        return partial(here, job)
 
 
 def _workers() -> Executor:
