@@ -13,15 +13,14 @@ Floats = NDArray[np.float32]
 def is_plain_bert(config: dict[str, Any]) -> bool:
     """As MiniLM, SapBERT and PubMedBERT are."""
     positions = config.get("position_embedding_type", "absolute")
-    return (config["model_type"], config.get("hidden_act"), positions) == ("bert", "gelu", "absolute") and (
-        config.get("dtype") != "bfloat16"
-    )
+    is_plain = (config["model_type"], config.get("hidden_act"), positions) == ("bert", "gelu", "absolute")
+    return is_plain and not config.get("is_decoder") and config.get("dtype") != "bfloat16"
 
 
 class Bert:
     def __init__(self, folder: Path, config: dict[str, Any]) -> None:
         stored = load_file(folder / "model.safetensors")
-        self._weights = {name: values.astype(np.float32, copy=False) for name, values in stored.items()}
+        self._weights = {_modern(name): values.astype(np.float32, copy=False) for name, values in stored.items()}
         self._config = config
 
     def __call__(self, ids: NDArray[np.int64]) -> Floats:
@@ -57,6 +56,11 @@ class Bert:
         centred = states - states.mean(1, keepdims=True)
         centred /= np.sqrt(np.square(centred).mean(1, keepdims=True) + self._config["layer_norm_eps"])
         return np.asarray(centred * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"])
+
+
+def _modern(name: str) -> str:
+    """Checkpoints that began in TensorFlow, such as Google's, keep its names, and transformers saves them so again."""
+    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
 def _gelu(values: Floats) -> Floats:

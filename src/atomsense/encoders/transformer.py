@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ KIND = "encoder"
 POOLING_FILE = "1_Pooling/config.json"
 # A CPU is fastest when a batch stays in its cache, a GPU when it is kept busy.
 BATCH_TOKENS = {"cpu": 1024, "cuda": 131_072}
+COUNTING_FROM_TWO = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer")  # the places of their tokens
 
 Ids = NDArray[np.int64]
 
@@ -25,9 +27,10 @@ def save_encoder(name: str, max_tokens: int, out: Path) -> None:
     """Copy a model from the Hugging Face hub or a folder, so that later work is offline and pinned to it."""
     try:
         tokenizer, model = from_pretrained(name)
+        _check(tokenizer, model)
         pooling = _pooling(name)
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
+    except (OSError, ValueError, ImportError) as error:
+        cause = str(error).strip().splitlines()[0]
         raise InputError(f"{name}: this encoder cannot be loaded from the hub or a folder. {cause}") from error
     facts = {"name": name, "pooling": pooling, "max_tokens": max_tokens, "width": model.config.hidden_size}
     with stored(out, KIND, **facts) as (folder, _):
@@ -35,17 +38,23 @@ def save_encoder(name: str, max_tokens: int, out: Path) -> None:
         model.save_pretrained(folder)
 
 
+def needs_torch(folder: Path) -> bool:
+    """Whether a saved encoder cannot answer without torch and transformers."""
+    return not is_plain_bert(read_json(folder / "config.json"))
+
+
 class TransformerEncoder:
     """Loads its weights on first use, so that reading stored embeddings costs no start-up.
 
-    A plain BERT runs in numpy. `in_bulk` is for thousands of texts: torch starts slowly, but has bf16 and GPUs.
+    A plain BERT runs in numpy. `in_bulk` is for thousands of texts: torch starts slowly, but has bf16 and GPUs. A
+    served model's environment may lack it.
     """
 
     def __init__(self, folder: Path, max_tokens: int | None = None, in_bulk: bool = False) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder, KIND)
         self._config = read_json(folder / "config.json")
-        self._in_torch = in_bulk or not is_plain_bert(self._config)
+        self._in_torch = not is_plain_bert(self._config) or (in_bulk and _has_torch())
         self.max_tokens: int = max_tokens or self.manifest["max_tokens"]
         self.digest: str = self.manifest["digest"]
         self.width: int = self.manifest["width"]
@@ -89,7 +98,7 @@ class TransformerEncoder:
 
         tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
         tokenizer.no_padding()
-        tokenizer.enable_truncation(min(self.max_tokens, self._config["max_position_embeddings"]))
+        tokenizer.enable_truncation(_most_tokens(self._config, self.max_tokens))
         return tokenizer
 
     @cached_property
@@ -103,6 +112,17 @@ class TransformerEncoder:
         return hardware.for_inference(from_pretrained(str(self.folder))[1])
 
 
+def _has_torch() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def _most_tokens(config: dict[str, Any], wanted: int) -> int:
+    places = config.get("max_position_embeddings", wanted)
+    if config["model_type"] in COUNTING_FROM_TWO:
+        places -= 2
+    return int(min(wanted, places))
+
+
 def _batches(by_length: list[Ids], tokens: int) -> list[Ids]:
     return [batch for ids in by_length for batch in np.array_split(ids, min(len(ids), ids.size // tokens + 1))]
 
@@ -112,7 +132,21 @@ def from_pretrained(name: str) -> tuple[Any, Any]:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
-    return AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
+    model, loaded = AutoModel.from_pretrained(name, output_loading_info=True)
+    # transformers draws whatever a checkpoint lacks at random. The pooler is never used, but would change the digest.
+    for missing in sorted(loaded["missing_keys"]):
+        if not missing.startswith("pooler"):
+            raise ValueError(f"It has no weights for {missing}.")
+        model.get_parameter(missing).data.zero_()
+    return AutoTokenizer.from_pretrained(name), model
+
+
+def _check(tokenizer: Any, model: Any) -> None:
+    """Refuse now what would fail at the first answer, after all the training."""
+    if model.config.is_encoder_decoder:
+        raise ValueError("It has a decoder too. Choose an encoder, such as a BERT.")
+    if not tokenizer.is_fast:
+        raise ValueError("Its tokenizer runs only in Python, and cannot be saved as a tokenizer.json.")
 
 
 def _pooling(name: str) -> str:
