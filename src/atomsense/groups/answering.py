@@ -5,13 +5,14 @@ they are cut into chunks reaches it.
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from atomsense.errors import InputError
 from atomsense.formats.frames import as_frame, extended
 from atomsense.formats.headers import FIELDS, find_fields
 from atomsense.learning.pools import POOL, Answerer, Pools, in_pieces
@@ -29,14 +30,15 @@ def answered(terms: Any, answer: Answerer, column: str | None) -> Any:
 
 
 def answered_in_chunks(chunks: Iterator[pl.DataFrame], answer: Answerer, column: str | None) -> Iterator[pl.DataFrame]:
-    """The same for a stream of any length. Since synonyms may lie far apart in it, it passes through the disk."""
+    """The same for a stream of any length. Synonyms may lie far apart, so a long one passes through the disk."""
     first = next(chunks)
-    if "source_concept" not in find_fields(first.columns, "The terms", column):
+    has_synonyms = "source_concept" in find_fields(first.columns, "The terms", column)
+    if not has_synonyms or (second := next(chunks, None)) is None:
         yield from (answered(chunk, answer, column) for chunk in chain([first], chunks))
         return
     with tempfile.TemporaryDirectory() as folder:
         scratch, sizes = Path(folder), []
-        for number, chunk in enumerate(filter(len, chain([first], chunks))):
+        for number, chunk in enumerate(filter(len, chain([first, second], chunks))):
             chunk.write_ipc(scratch / f"given{number}", compression="lz4")
             terms = _fields(chunk, column).with_row_index("place").with_columns(chunk=number)
             terms.write_parquet(scratch / f"terms{number}")
@@ -68,12 +70,23 @@ def _fields(frame: Any, column: str | None) -> pl.DataFrame:
 
 
 def _texts(frame: Any, place: int) -> pl.Series:
-    if isinstance(frame, pl.DataFrame):
+    if not isinstance(frame, pl.DataFrame):
+        values = frame.iloc[:, place].to_numpy(object, na_value=None)
+    elif frame.dtypes[place].is_nested() or frame.dtypes[place].is_object():
+        values = frame.to_series(place).to_list()
+    else:
         return frame.to_series(place)
-    # Whole numbers that pandas holds as floats, beside a missing value, must not gain a ".0".
-    values = frame.iloc[:, place].to_numpy(object, na_value=None)
-    whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
-    return pl.Series([None if value is None else str(value) for value in whole], dtype=pl.String)
+    return pl.Series([_text(value, frame.columns[place]) for value in values], dtype=pl.String)
+
+
+def _text(value: Any, header: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, Collection):
+        raise InputError(f"The terms: a row's {header!r} is {repr(value)[:40]}, and not a text.")
+    if isinstance(value, float) and value.is_integer():  # as pandas holds whole numbers beside a missing value
+        return str(int(value))
+    return str(value)
 
 
 @one_blas_thread()

@@ -13,6 +13,7 @@ from atomsense.formats.documents import in_batches
 from atomsense.formats.frames import as_documents
 from atomsense.formats.headers import find_fields, spelling
 from atomsense.pipeline.tracking.batching import Batcher
+from atomsense.senses.methods import DEFAULT_METHOD
 
 if TYPE_CHECKING:
     from atomsense.groups.model import GroupModel
@@ -43,7 +44,7 @@ class SenseRequests:
         batches = in_batches(as_documents(rows))  # which refuses a text before it can fail the other requests
         return self._batcher.answer(list(chain(*batches)), params)
 
-    def _answer_all(self, requests: list[Any], method: str, **options: Any) -> list[pd.DataFrame]:
+    def _answer_all(self, requests: list[Any], method: str = DEFAULT_METHOD, **options: Any) -> list[pd.DataFrame]:
         edges = [0, *accumulate(map(len, requests))]
         if isinstance(requests[0], pl.DataFrame):
             return _cut(self._model.disambiguate(pl.concat(requests), method)[:, requests[0].width :], edges)

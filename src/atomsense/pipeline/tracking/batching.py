@@ -32,14 +32,22 @@ class Batcher:
         if not (batch := self._turn_of(request)):
             return request.answers
         try:
-            for each, answers in zip(batch, self._answer_all([each.rows for each in batch], **params), strict=True):
-                each.answers = answers
+            self._answer_together(batch)
+        except Exception:
+            if len(batch) == 1:
+                raise
+            self._answer_together([request])  # the fault may be another's, who will meet it in its own turn
         finally:
             with self._changed:
                 self._busy, self._expected = False, len(self._waiting)
                 self._waiting = [each for each in self._waiting if each.answers is None and each is not request]
                 self._changed.notify_all()
         return request.answers
+
+    def _answer_together(self, batch: list[_Request]) -> None:
+        found = self._answer_all([request.rows for request in batch], **batch[0].params)
+        for request, answers in zip(batch, found, strict=True):
+            request.answers = answers
 
     def _turn_of(self, request: _Request) -> list[_Request]:
         """The batch that a request is to answer, or none if another has answered it.

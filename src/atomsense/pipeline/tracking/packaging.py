@@ -8,6 +8,7 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 
+from atomsense.encoders.transformer import needs_torch
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
 from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
 from atomsense.runtime.storage import link_or_copy, scratch_beside
@@ -54,6 +55,15 @@ SENSE_SIGNATURE = ModelSignature(
 FLAVOURS = {GROUPS_MODEL: ("served_groups", GROUP_SIGNATURE), SENSES_MODEL: ("served_senses", SENSE_SIGNATURE)}
 
 
+def requirements(folder: Path) -> list[str]:
+    """What a model needs to answer, in the versions that are installed."""
+    needs = SERVING_NEEDS.split()
+    if (folder / "encoder").exists() and needs_torch(folder / "encoder"):
+        needs += ["torch", "transformers"]
+    # PyPI has no builds such as 2.13.0+cpu, and any of them meets the plain version.
+    return [f"{need}=={version(need).partition('+')[0]}" for need in needs]
+
+
 def log_model(model: str, folder: Path, name: str) -> str:
     """Log a model's folder to the current run, and return its URI."""
     source, signature = FLAVOURS[model]
@@ -65,6 +75,6 @@ def log_model(model: str, folder: Path, name: str) -> str:
             artifacts={"model": str(renamed)},
             code_paths=[str(PACKAGE)],
             signature=signature,
-            pip_requirements=[f"{need}=={version(need)}" for need in SERVING_NEEDS.split()],
+            pip_requirements=requirements(folder),
         )
     return str(logged.model_uri)

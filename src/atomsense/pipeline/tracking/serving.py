@@ -16,10 +16,13 @@ class Served(PythonModel):
     answer: Callable[[pl.DataFrame, dict[str, Any]], pd.DataFrame]
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
+        given = {name: value for name, value in params.items() if value is not None}
         try:
-            return self.answer(_as_given(model_input), params)
+            return self.answer(_as_given(model_input), given)
         except InputError as error:  # the server hides the message of any other kind of error
             raise MlflowException.invalid_parameter_value(str(error)) from error
+        except UnicodeEncodeError as error:
+            raise MlflowException.invalid_parameter_value(f"{error.object[:80]!a} is not valid text.") from error
 
 
 def _as_given(request: Any) -> pl.DataFrame:
@@ -29,9 +32,15 @@ def _as_given(request: Any) -> pl.DataFrame:
         frame = pd.DataFrame([request] if one_row else request)
         cells = frame.to_numpy(object).T.tolist()
         columns = zip(map(str, frame.columns), cells, strict=True)
-        return pl.DataFrame([pl.Series(name, list(map(_plain, values)), strict=False) for name, values in columns])
-    except (ValueError, TypeError, pl.exceptions.PolarsError) as error:
+        return pl.DataFrame([_column(name, list(map(_plain, values))) for name, values in columns])
+    except (ValueError, TypeError, OverflowError, pl.exceptions.PolarsError) as error:
         raise InputError(f"The request is no table of rows: {error}") from error
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    """Anything but text stays as it was sent. Polars would make one type of it, and so hide a faulty row."""
+    is_text = all(isinstance(value, str | None) for value in values)
+    return pl.Series(name, values, pl.String if is_text else pl.Object)
 
 
 def _plain(value: Any) -> Any:
