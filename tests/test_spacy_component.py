@@ -1,3 +1,6 @@
+import pickle
+import subprocess
+import sys
 import tomllib
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -69,3 +72,71 @@ def test_a_saved_pipeline_filters_and_sets_entities_that_can_be_saved(nlp, tmp_p
 def test_a_model_of_the_other_kind_is_refused(nlp):
     with pytest.raises(atomsense.InputError, match="holds no"):
         spacy.blank("en").add_pipe("atomsense", config={"model": str(STORED / "groups")})
+
+
+def test_joined_docs_keep_their_attributes(nlp):
+    def described(docs):
+        return [(span.text, span._.atomsense, span._.negated) for doc in docs for span in doc.spans["atomsense"]]
+
+    docs = list(nlp.pipe([*TEXTS, "Blue fever."]))
+    assert described([spacy.tokens.Doc.from_docs(docs)]) == described(docs)
+    assert [negated for *_, negated in described(docs)] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("theirs_first", [True, False])
+def test_another_components_attribute_stays_its_own(nlp, request, theirs_first):
+    request.addfinalizer(lambda: spacy.tokens.Span.remove_extension("confidence"))
+    pipeline = spacy.blank("en")
+    steps = [
+        lambda: pipeline.add_pipe("atomsense", config={"model": MODEL}),
+        lambda: spacy.tokens.Span.set_extension("confidence", default="theirs"),
+    ]
+    for step in reversed(steps) if theirs_first else steps:
+        step()
+    doc = pipeline(TEXTS[0])
+    first, second = doc.spans["atomsense"]
+    first._.confidence = "set"
+    assert (first._.confidence, second._.confidence, first._.negated) == ("set", "theirs", True)
+    assert first._.atomsense["confidence"] == atomsense.load(MODEL).annotate(TEXTS[0])["confidence"][0]
+
+
+def test_the_attributes_of_a_doc_of_the_last_version_are_read(nlp):
+    doc = nlp.make_doc("No gout")
+    doc.user_data["atomsense 3 7 C1"] = {"negated": True}
+    assert doc.char_span(3, 7, kb_id="C1")._.negated is True
+    assert doc[:1]._.negated is None
+
+
+def test_lists_may_be_given_with_commas(nlp):
+    pipeline = spacy.blank("en")
+    pipeline.add_pipe("atomsense", config={"model": MODEL, "groups": "diso,ANAT", "sources": "msh,DRUGS"})
+    doc = pipeline(TEXTS[0])
+    assert [span.text for span in doc.spans["atomsense"]] == ["blue fever"]
+
+
+def test_a_pickled_pipeline_answers_alike(nlp):
+    assert rows(pickle.loads(pickle.dumps(nlp)).pipe(TEXTS)) == rows(nlp.pipe(TEXTS))
+
+
+def test_a_new_process_reads_a_docbin_without_the_component(nlp, tmp_path):
+    spacy.tokens.DocBin(store_user_data=True, docs=[nlp(TEXTS[0])]).to_disk(tmp_path / "docs.spacy")
+    code = """import spacy
+(doc,) = spacy.tokens.DocBin().from_disk("docs.spacy").get_docs(spacy.blank("en").vocab)
+print([(span._.concept, span._.negated) for span in doc.spans["atomsense"]])"""
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.strip() == "[('BF1', True), ('RS1', False)]"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_several_processes_answer_as_one_does(nlp, start):
+    code = f"""import multiprocessing, spacy
+multiprocessing.set_start_method({start!r})
+nlp = spacy.blank("en")
+nlp.add_pipe("atomsense", config={{"model": {MODEL!r}}})
+for processes in 1, 2:
+    docs = nlp.pipe({TEXTS!a}, n_process=processes, batch_size=1)
+    print([span._.atomsense for doc in docs for span in doc.spans["atomsense"]])"""
+    one, two = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=90).splitlines()
+    assert one == two
+    assert one.count("'concept'") == 3

@@ -1,11 +1,12 @@
 """`nlp.add_pipe("atomsense")`. spaCy imports this module whenever it starts, so the model's code comes later."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.tokens.underscore import Underscore
 from spacy.util import filter_spans, minibatch
 
 ATTRIBUTES = ("concept", "name", "code", "group", "confidence", "negated", "uncertain", "historical", "other_person")
@@ -26,39 +27,46 @@ def make_annotator(
     nlp: Language,
     name: str,
     model: str,
-    groups: list[str],
-    sources: list[str],
-    types: list[str],
+    groups: str | list[str],
+    sources: str | list[str],
+    types: str | list[str],
     nested: bool,
     min_confidence: float | None,
     spans_key: str,
     set_ents: bool,
 ) -> "Annotator":
-    from atomsense.api import load_senses
-
     options = {"groups": groups, "sources": sources, "types": types, "nested": nested, "min_confidence": min_confidence}
-    return Annotator(load_senses(model), options, spans_key, set_ents)
+    return Annotator(model, options, spans_key, set_ents)
 
 
 class Annotator:
     """Puts each mention in `doc.spans[spans_key]`, with its group as the label and its concept as the `kb_id`."""
 
-    def __init__(self, senses: Any, options: dict[str, Any], spans_key: str, set_ents: bool) -> None:
-        self.senses, self.options, self.spans_key, self.set_ents = senses, options, spans_key, set_ents
-        for attribute in ATTRIBUTES:
-            Span.set_extension(attribute, getter=partial(_attribute, attribute), force=True)
+    def __init__(self, model: str, options: dict[str, Any], spans_key: str, set_ents: bool) -> None:
+        from atomsense.api import load_senses
+
+        self.model = model
+        self.senses = load_senses(model)
+        self.options = options
+        self.spans_key = spans_key
+        self.set_ents = set_ents
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle names the model, as a saved pipeline does."""
+        return Annotator, (self.model, self.options, self.spans_key, self.set_ents)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
-        import polars as pl
+        from atomsense.formats.frames import records
 
         for batch in minibatch(docs, batch_size):
-            texts = pl.DataFrame({"id": map(str, range(len(batch))), "text": [doc.text for doc in batch]})
-            mentions = self.senses.annotate(texts, **self.options).rows_by_key("document", named=True)
-            for number, doc in enumerate(batch):
-                spans = [_span(doc, mention) for mention in mentions.get(str(number), [])]
+            mentions = defaultdict(list)
+            for mention in records(self.senses.annotate([doc.text for doc in batch], **self.options)):
+                mentions[mention["document"]].append(mention)
+            for number, doc in enumerate(batch, 1):
+                spans = [_span(doc, mention) for mention in mentions[str(number)]]
                 doc.spans[self.spans_key] = spans
                 if self.set_ents:
                     doc.set_ents(filter_spans(spans))
@@ -74,10 +82,26 @@ def _span(doc: Doc, mention: dict[str, Any]) -> Span:
     return span
 
 
-def _attribute(attribute: str, span: Span) -> Any:
-    return span.doc.user_data.get(_key(span), {}).get(attribute)
+def _key(span: Span) -> Any:
+    """Shaped like spaCy's own, which `Doc.from_docs` shifts. It has the concept too, since a token may hold two."""
+    return "._.", f"atomsense {span.kb_id_}", span.start_char, span.end_char
 
 
-def _key(span: Span) -> str:
-    """spaCy's own storage goes by offsets alone, so two concepts in one token would share their attributes."""
-    return f"atomsense {span.start_char} {span.end_char} {span.kb_id_}"
+def _attributes(span: Span) -> dict[str, Any]:
+    stored = span.doc.user_data
+    earlier_key = f"atomsense {span.start_char} {span.end_char} {span.kb_id_}"  # in a DocBin of atomsense 0.3
+    return stored.get(_key(span)) or stored.get(earlier_key) or dict.fromkeys(ATTRIBUTES)
+
+
+def _extension_or_attribute(underscore: Underscore, name: str) -> Any:
+    if name in ATTRIBUTES and underscore.has("atomsense") and not underscore.has(name):
+        return underscore.atomsense[name]
+    return _extension(underscore, name)
+
+
+# On import, since a DocBin is read without the component.
+Span.set_extension("atomsense", getter=_attributes, force=True)
+# The short names answer only while no one has registered them. As extensions of ours, they would make another
+# component's `set_extension("confidence")` fail, or skip it, even in programs that never use atomsense.
+_extension = Underscore.__getattr__
+Underscore.__getattr__ = _extension_or_attribute  # type: ignore[method-assign]
