@@ -41,6 +41,7 @@ NEEDING_NO_CACHE = [
     ["suggest", "bog ferns", "--release", f"{STORED}/format3/release"],
     ["annotate", "No blue fevers, but a chill."],
     ["disambiguate", "--input", "spans.jsonl"],
+    ["annotate", "blue fever", "--model", "models:/word-senses/latest"],
     ["models"],
 ]
 NEEDING_A_CACHE = [

@@ -1,13 +1,15 @@
 """`nlp.add_pipe("atomsense")`. spaCy imports this module whenever it starts, so the model's code comes later."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.tokens.underscore import Underscore
 from spacy.util import filter_spans, minibatch
+
+from atomsense.runtime.forks import applied
 
 ATTRIBUTES = ("concept", "name", "code", "group", "confidence", "negated", "uncertain", "historical", "other_person")
 DEFAULTS: dict[str, Any] = {
@@ -59,18 +61,22 @@ class Annotator:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
-        from atomsense.formats.frames import records
-
         for batch in minibatch(docs, batch_size):
-            mentions = defaultdict(list)
-            for mention in records(self.senses.annotate([doc.text for doc in batch], **self.options)):
-                mentions[mention["document"]].append(mention)
-            for number, doc in enumerate(batch, 1):
-                spans = [_span(doc, mention) for mention in mentions[str(number)]]
+            mentions = applied(partial(_mentions, [doc.text for doc in batch], self.options), self.senses)
+            for number, doc in enumerate(batch):
+                spans = [_span(doc, mention) for mention in mentions.get(str(number), [])]
                 doc.spans[self.spans_key] = spans
                 if self.set_ents:
                     doc.set_ents(filter_spans(spans))
                 yield doc
+
+
+def _mentions(texts: list[str], options: dict[str, Any], senses: Any) -> Any:
+    """The rows of each text, by its number."""
+    import polars as pl
+
+    rows = pl.DataFrame({"id": map(str, range(len(texts))), "text": texts})
+    return senses.annotate(rows, **options).rows_by_key("document", named=True)
 
 
 def _span(doc: Doc, mention: dict[str, Any]) -> Span:

@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from io import BufferedReader, FileIO
+from operator import methodcaller
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar, cast
@@ -24,6 +25,7 @@ VERBS = ("predict", "suggest", "audit", "annotate", "disambiguate")
 MODELS_KEPT = 4
 
 Model = TypeVar("Model")
+Result = TypeVar("Result")
 
 
 class _StandIn:
@@ -41,7 +43,10 @@ class _StandIn:
 
     def _call(self, method: str, /, *arguments: Any, **options: Any) -> Any:
         listed = [list(argument) if isinstance(argument, Iterator) else argument for argument in arguments]
-        return _ask(partial(_answer, self._recipe, self._load_id, Path.cwd(), method, listed, options))
+        return self.apply(methodcaller(method, *listed, **options))
+
+    def apply(self, work: Callable[[Any], Any]) -> Any:
+        return _ask(partial(_answer, self._recipe, self._load_id, Path.cwd(), work))
 
 
 _stand_ins: WeakKeyDictionary[Any, _StandIn] = WeakKeyDictionary()
@@ -57,6 +62,14 @@ def fork_proof(open_model: Callable[[Path], Model], folder: Path) -> Model:
     model = open_model(folder)
     _stand_ins[model] = stand_in
     return model
+
+
+def applied(work: Callable[[Model], Result], model: Model) -> Result:
+    """`work(model)`, for work that uses polars itself. The model is one that `fork_proof` gave."""
+    if not _inherited_polars:
+        return work(model)
+    stand_in = model if isinstance(model, _StandIn) else _stand_ins[model]
+    return cast(Result, stand_in.apply(work))
 
 
 def serve() -> None:
@@ -75,11 +88,9 @@ def serve() -> None:
         replies.flush()
 
 
-def _answer(
-    recipe: bytes, load_id: bytes, cwd: Path, method: str, arguments: list[Any], options: dict[str, Any]
-) -> Any:
+def _answer(recipe: bytes, load_id: bytes, cwd: Path, work: Callable[[Any], Any]) -> Any:
     os.chdir(cwd)
-    return getattr(_opened(recipe, load_id), method)(*arguments, **options)
+    return work(_opened(recipe, load_id))
 
 
 @lru_cache(MODELS_KEPT)

@@ -61,6 +61,8 @@ def _source(uri: str) -> tuple[str, str | None]:
     name, _, number = path.partition("/")
     if number.isdecimal():
         return _version_source(client.get_model_version(name, number))
+    if number == "latest" and (versions := client.search_model_versions(f"name = '{name}'")):
+        return _version_source(max(versions, key=lambda version: int(version.version)))
     return (uri, None) if number else (client.get_logged_model(name).artifact_location, uri)
 
 
