@@ -9,11 +9,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from atomsense.errors import InputError
+from atomsense.runtime import forks  # noqa: F401  it must notice a fork that comes before any model is loaded
 
 if TYPE_CHECKING:
     from atomsense.api import audit, load, train
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["InputError", "audit", "load", "train"]
 
 # Users' data is licensed, so no library may call home. They read these when they are imported.

@@ -10,7 +10,8 @@ from atomsense.errors import InputError
 from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.pipeline.loading import locate
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
-from atomsense.runtime.storage import kind_of, require_replaceable, scratch_beside
+from atomsense.runtime.staging import scratch_beside
+from atomsense.runtime.storage import kind_of, require_replaceable
 
 if TYPE_CHECKING:
     from atomsense.groups.model import GroupModel

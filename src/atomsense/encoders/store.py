@@ -17,7 +17,8 @@ from atomsense.runtime.arrays import map_array
 from atomsense.runtime.cluster import spread
 from atomsense.runtime.lookup import positions
 from atomsense.runtime.progress import notice, progress
-from atomsense.runtime.storage import digest, staged
+from atomsense.runtime.staging import staged
+from atomsense.runtime.storage import digest
 from atomsense.text.hashing import hashes
 
 SHARD_TEXTS = 20_000  # what an interrupted run loses at most: about ten seconds of two cores

@@ -36,6 +36,8 @@ def documents_of(rows: Rows, main: Column, place: str, name: str = "") -> Iterat
 def given_id(row: dict[Any, Any]) -> str:
     """Empty if the row has none."""
     value = row.get(_id_column(tuple(row)))
+    if isinstance(value, list | dict):
+        raise InputError(f"The id {value!r:.40} is neither a text nor a number.")
     if isinstance(value, float) and value.is_integer():  # pandas's whole numbers beside a missing one
         if abs(value) >= 2**53:
             raise InputError(f"The id {value} is a float, and has lost its last digits. Give ids as text.")

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import IO
 
 import polars as pl
-from platformdirs import user_cache_path
 
 from atomsense.errors import InputError
 from atomsense.formats import review
@@ -20,6 +19,7 @@ from atomsense.formats.documents import MENTIONS, DocumentFile
 from atomsense.formats.headers import Column
 from atomsense.formats.pubtator import is_pubtator
 from atomsense.formats.tables import read_table
+from atomsense.runtime.locations import first_writable, user_caches
 from atomsense.runtime.staging import require_writable, reserved, staged
 from atomsense.runtime.storage import digest, file_digest, kind_of, own_files
 
@@ -127,10 +127,10 @@ def _as_written(out: Path) -> str | None:
 
 
 def _note_written(out: Path) -> None:
-    with suppress(OSError):  # without a home folder, only the decisions are protected
+    with suppress(OSError):  # without a cache, only the decisions are protected
         _note_of(out).parent.mkdir(parents=True, exist_ok=True)
         _note_of(out).write_text(file_digest(out), "ascii")
 
 
 def _note_of(out: Path) -> Path:
-    return user_cache_path("atomsense") / "outputs" / digest(str(out.resolve()))
+    return first_writable(user_caches()) / "outputs" / digest(str(out.resolve()))

@@ -25,7 +25,8 @@ from atomsense.learning.splits import new_atoms, training_atoms
 from atomsense.release.tables import Release
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS
 from atomsense.runtime.progress import steps
-from atomsense.runtime.storage import MANIFEST, assemble, read_json, scratch_beside, stored
+from atomsense.runtime.staging import scratch_beside
+from atomsense.runtime.storage import MANIFEST, assemble, read_json, stored
 
 FEWEST_CONCEPTS = 20
 SIDE_BY_SIDE_UP_TO = 4_000_000  # atoms; the fused model and the ranker of concepts each need 1 GB for a million

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from atomsense.runtime.caching import built_once
 from atomsense.runtime.forks import fork_proof
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
-from atomsense.runtime.storage import FORMAT_VERSION, assemble, facts_of, kind_of, read_manifest, scratch_beside
+from atomsense.runtime.staging import scratch_beside
+from atomsense.runtime.storage import FORMAT_VERSION, assemble, facts_of, kind_of, read_manifest
 
 if TYPE_CHECKING:
     from atomsense.groups.model import GroupModel

@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from atomsense.runtime.locations import cache
-from atomsense.runtime.storage import digest, read_json, staged, write_json
+from atomsense.runtime.staging import staged
+from atomsense.runtime.storage import digest, read_json, write_json
 
 OLD_TAG = "dossier"
 

@@ -10,7 +10,7 @@ from atomsense.formats.medline import Citation, read_citations
 from atomsense.opendata.wheels import MEDLINE
 from atomsense.runtime.locations import downloads
 from atomsense.runtime.progress import progress
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 OPEN_MEDLINE = "open-medline"
 FILES = ("data/pubmed20n0014.xml.gz", "data/pubmed21n1298.xml.gz")

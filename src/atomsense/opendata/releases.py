@@ -20,7 +20,7 @@ from atomsense.release.metathesaurus import RULE_MADE
 from atomsense.release.semantic_types import TYPE_NAMES
 from atomsense.release.vocabularies import stable_ids
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 # Each release's INDRA snapshot. No newer MeSH can be had than that of 2024.
 OPEN_RELEASES = {"open2020": 2020, "open2021": 2021, "open2024": 2024, "open2026": 2024}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from atomsense.errors import InputError
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import digest, staged
+from atomsense.runtime.staging import staged
+from atomsense.runtime.storage import digest
 
 # The templates have other names, or DVC and git would take them for their own.
 TEMPLATES = {

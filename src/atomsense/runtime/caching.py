@@ -9,7 +9,7 @@ from pathlib import Path
 from atomsense.errors import InputError
 from atomsense.runtime.locations import caches, first_writable, is_writable
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 
 def built_once(

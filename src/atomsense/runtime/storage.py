@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from atomsense.errors import InputError
-from atomsense.runtime.staging import copy_permissions, require_writable, scratch_beside, staged  # noqa: F401
+from atomsense.runtime.staging import copy_permissions, require_writable, staged
 
 FORMAT_VERSION = 3
 MANIFEST = "manifest.json"

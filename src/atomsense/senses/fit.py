@@ -11,6 +11,7 @@ from atomsense.formats.corpus import sample_documents
 from atomsense.formats.document import Annotated, Document
 from atomsense.release.tables import Release
 from atomsense.runtime.kinds import MODEL_KINDS, SENSES_MODEL
+from atomsense.runtime.staging import scratch_beside
 from atomsense.runtime.storage import (
     MANIFEST,
     assemble,
@@ -19,7 +20,6 @@ from atomsense.runtime.storage import (
     read_json,
     read_manifest,
     require_replaceable,
-    scratch_beside,
 )
 from atomsense.senses.annotations.teaching import learn_annotations
 from atomsense.senses.index import Index, build_index

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from atomsense.pipeline.checks.findings import WORST_FIRST, Finding, tally, worst_status
 from atomsense.pipeline.report import pages
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 
 @dataclass(frozen=True)

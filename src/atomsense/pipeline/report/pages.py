@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from atomsense.pipeline.report.words import spelt
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 NOTHING = "\u2013"
 

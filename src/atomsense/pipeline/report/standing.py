@@ -8,7 +8,7 @@ from atomsense.pipeline.report import pages
 from atomsense.pipeline.tracking import registry
 from atomsense.pipeline.tracking.places import CHAMPION
 from atomsense.runtime.locations import project_root
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 PAGE = "reports/release.html"
 

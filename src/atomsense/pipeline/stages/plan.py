@@ -3,6 +3,7 @@
 dvc.yaml cannot list these itself. A setting may be left to its default, and the code may lie outside the project.
 """
 
+import os
 import re
 from functools import cache, reduce
 from operator import getitem
@@ -22,6 +23,7 @@ HASHED_UP_TO = 200_000_000  # bytes; more than this, such as PubMed, is known by
 
 
 def plan(project: Project) -> None:
+    _require_registry()
     params, values = project.params, project.params.model_dump(mode="json")
     senses = params.senses
     sense_files = [senses.corpus, senses.annotations, senses.msh_wsd, senses.nlm_wsd]
@@ -44,6 +46,14 @@ def plan(project: Project) -> None:
             own = {"source": str(entry.source), "model": entry.model, "added": contents}
             write_json(PLAN / name / f"{release}.json", record | own)
     leave_empty(project.embeddings(NO_RELEASE), project.model(NO_RELEASE))
+
+
+def _require_registry() -> None:
+    """One that the user names, and that will not do, must not be found out after the training."""
+    if {"MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"} & os.environ.keys():
+        from atomsense.pipeline.tracking.store import connect
+
+        connect()
 
 
 def code_digest(*modules: str) -> str:

@@ -22,7 +22,8 @@ from atomsense.pipeline.tracking.runs import tracked
 from atomsense.pipeline.tracking.store import lock
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import MANIFEST, digest, file_digest, read_json, scratch_beside, write_json
+from atomsense.runtime.staging import scratch_beside
+from atomsense.runtime.storage import MANIFEST, digest, file_digest, read_json, write_json
 
 SENSES_RECEIPT, ALIASES = REGISTERED / "senses.json", REPORTS / "aliases.json"
 PACKING_CODE = (

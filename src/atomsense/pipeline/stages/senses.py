@@ -15,7 +15,8 @@ from atomsense.opendata.acronyms import acronym_instances
 from atomsense.pipeline.stages.project import REPORTS, Project, anchored
 from atomsense.runtime.kinds import SENSES_MODEL
 from atomsense.runtime.progress import notice
-from atomsense.runtime.storage import file_digest, read_json, staged, write_json
+from atomsense.runtime.staging import staged
+from atomsense.runtime.storage import file_digest, read_json, write_json
 from atomsense.senses.evaluation import answerable, answers, variant
 from atomsense.senses.fit import fit
 from atomsense.senses.index import Index

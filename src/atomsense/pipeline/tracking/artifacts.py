@@ -15,7 +15,7 @@ from atomsense.errors import InputError
 from atomsense.pipeline.tracking.places import private_copy
 from atomsense.pipeline.tracking.store import connect, needing_its_driver, relocated
 from atomsense.runtime.caching import built_once
-from atomsense.runtime.storage import scratch_beside
+from atomsense.runtime.staging import scratch_beside
 
 WORTH_SHARING = 2**20  # bytes
 

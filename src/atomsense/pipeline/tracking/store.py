@@ -18,7 +18,7 @@ from mlflow.exceptions import MlflowException
 from atomsense.errors import InputError
 from atomsense.pipeline.tracking.places import ARTIFACTS, SQLITE, VARIABLE, project_store
 from atomsense.runtime import locations
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 
 # Where MLflow keeps the absolute paths of artifacts.
 PATH_COLUMNS = (

@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from atomsense.runtime.storage import staged
+from atomsense.runtime.staging import staged
 from atomsense.senses.methods import SUBSETS, Method
 from atomsense.senses.model import SenseModel
 from atomsense.senses.paper import pagerank
