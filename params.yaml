@@ -99,6 +99,7 @@ senses:
   corpus: open-medline # or unlabelled text: a file or folder of MEDLINE XML, JSON Lines or plain text
   max_documents: 200000
   annotations: null # labelled text to learn from: PubTator, or annotate's corrected table
+  cues: null # a file of your own cues and section titles, for the flags
   preferred_source: MSH
   min_confidence: 0.5
   context: {width: 128, epochs: 2, learning_rate: 0.04}

@@ -18,7 +18,6 @@ import polars as pl
 
 import atomsense
 from atomsense.concepts.evaluation import outcomes, summarise
-from atomsense.concepts.index import COLUMNS
 from atomsense.concepts.model import ConceptModel
 from atomsense.encoders.names import NameEncoder
 from atomsense.formats.annotations import read_annotations
@@ -27,6 +26,7 @@ from atomsense.learning.folds import with_earlier_concepts
 from atomsense.learning.pools import Pools
 from atomsense.learning.splits import new_atoms
 from atomsense.learning.terms import tidy
+from atomsense.lexicon.index import COLUMNS
 from atomsense.release.ingest import Filters, ingest
 from atomsense.release.tables import Release
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from atomsense.senses.assertions import FLAGS, flags
+from atomsense.assertions import FLAGS, flags
 
 GOLD = ("gold_negated", "gold_hypothetical", "gold_historical", "gold_other_person")
 HALVES = ("choose", "report")

@@ -71,9 +71,11 @@ def test_a_temporary_folder_that_others_can_enter_is_not_used(homeless, tmp_path
     assert list(shared.iterdir()) == []
 
 
-def test_with_no_cache_at_all_an_index_in_memory_gives_the_same_suggestions(homeless, tmp_path, monkeypatch):
+def test_with_no_cache_at_all_an_index_in_memory_gives_the_same_suggestions(
+    model_folder, homeless, tmp_path, monkeypatch
+):
     def suggestions():
-        model = atomsense.load(STORED / "format3/groups")
+        model = atomsense.load(model_folder)
         terms = pl.DataFrame({"name": ["bog ferns", "red acid", "chill"]})
         return [model.suggest(terms, STORED / "format3/release", sources=s).rows() for s in ([], ["DRUGS"])]
 

@@ -98,7 +98,8 @@ def test_with_one_writable_folder_everything_answers_and_stays_private(cli, proj
 def test_with_none_it_answers_from_memory_and_from_what_the_project_has_cached(cli, project):
     warmed, cold = NEEDING_A_CACHE[-1], NEEDING_A_CACHE[1]
     expected = answers_outside(cli, project, [*NEEDING_NO_CACHE, warmed])
-    cli(*warmed, cwd=project)
+    for command in (warmed, ["predict", "red acid"], ["annotate", "fever"]):  # each converts an earlier model
+        cli(*command, cwd=project)
     *answers, no_cache, no_change = contained(project, [*NEEDING_NO_CACHE, warmed, cold, ["rollback"]])
     assert answers == expected
     assert "Set TMPDIR" in no_cache

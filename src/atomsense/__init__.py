@@ -12,10 +12,10 @@ from atomsense.errors import InputError
 from atomsense.runtime import forks  # noqa: F401  it must notice a fork that comes before any model is loaded
 
 if TYPE_CHECKING:
-    from atomsense.api import audit, load, train
+    from atomsense.api import annotate, audit, load, train
 
 __version__ = "0.4.0"
-__all__ = ["InputError", "audit", "load", "train"]
+__all__ = ["InputError", "annotate", "audit", "load", "train"]
 
 # Users' data is licensed, so no library may call home. They read these when they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")

@@ -1,4 +1,4 @@
-"""`load`, `train` and `audit`, which Python users and the command line share."""
+"""`load`, `train`, `audit` and `annotate`, which Python users and the command line share."""
 
 from dataclasses import replace
 from os import PathLike
@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from atomsense import migrations
-from atomsense.errors import InputError
+from atomsense.errors import InputError, NoModel
 from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.pipeline.loading import locate
 from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS, SENSES_MODEL
+from atomsense.runtime.progress import notice_once
 from atomsense.runtime.staging import scratch_beside
 from atomsense.runtime.storage import kind_of, require_replaceable
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from atomsense.release.adding import Predict
     from atomsense.release.tables import Release
     from atomsense.senses.model import SenseModel
+    from atomsense.senses.untrained import UntrainedModel
 
 Location = str | PathLike[str]
 
@@ -32,11 +34,33 @@ def load(model: Location = GROUPS_MODEL) -> Any:
 
 
 def load_groups(model: Location | None = None) -> "GroupModel":
-    return migrations.open_groups(locate(model or GROUPS_MODEL, GROUPS_MODEL))
+    from atomsense.migrations.groups import open_groups
+
+    return open_groups(locate(model or GROUPS_MODEL, GROUPS_MODEL))
 
 
 def load_senses(model: Location | None = None) -> "SenseModel":
-    return migrations.open_senses(locate(model or SENSES_MODEL, SENSES_MODEL))
+    from atomsense.migrations.senses import open_senses
+
+    return open_senses(locate(model or SENSES_MODEL, SENSES_MODEL))
+
+
+def annotating_model(model: Location | None, release: Location | None) -> "UntrainedModel":
+    """A release needs no model, and does without if none is named and none is registered."""
+    try:
+        return load_senses(model)
+    except NoModel:
+        if model or not release:
+            raise
+    from atomsense.senses.untrained import UntrainedModel
+
+    notice_once("No sense model is registered, so the release's names are found without their context.")
+    return UntrainedModel()
+
+
+def annotate(texts: Any, release: Location, model: Location | None = None, **options: Any) -> Any:
+    """The mentions of a release's concepts, without training. The `options` are those of a model's `annotate`."""
+    return annotating_model(model, release).annotate(texts, release=release, **options)
 
 
 def train(
@@ -115,7 +139,8 @@ def validate(
     earlier = None
     for source in filter(None, (previous, release)):
         name = source.resolve().stem
-        name += "-next" * (name in releases)
+        if name in releases:
+            name += "-next"
         if kind_of(source) == KIND:
             current = Release(source)
         else:

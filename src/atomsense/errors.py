@@ -3,3 +3,7 @@
 
 class InputError(Exception):
     """A file, setting or argument cannot be used. The message names the place and the cause."""
+
+
+class NoModel(InputError):
+    """There is no registry, or nothing has been registered in it yet."""

@@ -14,6 +14,7 @@ from atomsense.runtime.forks import applied
 ATTRIBUTES = ("concept", "name", "code", "group", "confidence", "negated", "uncertain", "historical", "other_person")
 DEFAULTS: dict[str, Any] = {
     "model": "word-senses",
+    "release": None,
     "groups": [],
     "sources": [],
     "types": [],
@@ -29,6 +30,7 @@ def make_annotator(
     nlp: Language,
     name: str,
     model: str,
+    release: str | None,
     groups: str | list[str],
     sources: str | list[str],
     types: str | list[str],
@@ -38,17 +40,17 @@ def make_annotator(
     set_ents: bool,
 ) -> "Annotator":
     options = {"groups": groups, "sources": sources, "types": types, "nested": nested, "min_confidence": min_confidence}
-    return Annotator(model, options, spans_key, set_ents)
+    return Annotator(model, options | {"release": release}, spans_key, set_ents)
 
 
 class Annotator:
     """Puts each mention in `doc.spans[spans_key]`, with its group as the label and its concept as the `kb_id`."""
 
     def __init__(self, model: str, options: dict[str, Any], spans_key: str, set_ents: bool) -> None:
-        from atomsense.api import load_senses
+        from atomsense.api import annotating_model
 
         self.model = model
-        self.senses = load_senses(model)
+        self.senses = annotating_model(None if model == DEFAULTS["model"] else model, options["release"])
         self.options = options
         self.spans_key = spans_key
         self.set_ents = set_ents

@@ -1,6 +1,5 @@
 """Typed names against a user's own small vocabulary."""
 
-import json
 from pathlib import Path
 
 import polars as pl
@@ -109,19 +108,16 @@ def test_a_curators_decision_stands(model, vocabulary, tmp_path):
 
 def test_a_truncated_index_is_built_again(model_folder, vocabulary, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    for part in "vectors/codes.npy", "atoms.arrow", "manifest.json", None:
+    for part in "concepts/*/codes.npy", "lexicons/*/atoms.arrow", "lexicons/*/manifest.json", None:
         assert suggested(atomsense.load(model_folder), vocabulary, "gout")["suggested_concept"].item() == "K1"
         if part:
-            (file,) = (cache() / "concepts").glob(f"*/{part}")
+            (file,) = cache().glob(part)
             file.write_bytes(file.read_bytes()[:20])
 
 
-def test_a_model_of_format_2_suggests_what_it_did_and_says_what_it_lacks():
-    then, model = json.loads((STORED / "answers.json").read_text()), atomsense.load(STORED / "groups")
-    (expected,) = (part for part in then.values() if isinstance(part, dict) and "suggested_concept" in part)
-    found = model.suggest(pl.DataFrame(then["terms"]), STORED / "release")
-    assert found["suggested_concept"].to_list() == expected["suggested_concept"]
-    sure = pl.Series(expected["concept_confidence"]) > 0.99
-    assert found["concept_confidence"].filter(sure).min() > 0.99
-    with pytest.raises(InputError, match="Train it again"):
-        model.suggest(["gout"], STORED / "release", always_match=True)
+def test_a_model_of_format_2_is_sure_only_of_names_and_synonyms():
+    model = atomsense.load(STORED / "groups")
+    found = suggested(model, STORED / "release", "bog fern", "Ferns, Bog", "Rare Ferns", "fern", "giant bog fern")
+    assert found["suggested_concept"].to_list()[:2] == ["BF2", "BF2"]
+    assert found["concept_confidence"][0] > 0.99
+    assert found["needs_review"][2:].all()

@@ -1,8 +1,7 @@
 import numpy as np
-import pytest
 from scipy.special import expit, softmax
 
-from atomsense.learning.ranker import Ranker, RankerSettings, gradients
+from atomsense.learning.ranker import Ranker, RankerSettings
 
 
 def test_it_learns_the_true_probabilities_and_ignores_padding(tmp_path):
@@ -27,19 +26,7 @@ def test_several_may_be_right_and_weights_move_the_odds():
     assert np.abs(probabilities - expit(features[..., 0] + np.log(4))).mean() < 0.02
 
 
-@pytest.mark.parametrize("several", [False, True])
-def test_the_gradients_are_the_slopes_of_the_loss(several):
-    rng = np.random.default_rng(0)
-    features, right = rng.normal(size=(40, 3, 4)), rng.integers(4, size=(40, 1)) == np.arange(3)
-    features[::2, 2], right[::2, 2] = np.nan, False
-    weights = Ranker.fit(features, right, np.ones(40), RankerSettings(5, 1, 1e-4), 0).weights | {"ceiling": np.ones(())}
-
-    def loss(weights):
-        found = Ranker(weights).probabilities(features, several)
-        of_answer = np.where(right.any(1), (found * right).sum(1), 1 - found.sum(1))
-        return -np.log(np.where(right, found, 1 - found) if several else of_answer).sum() / 40
-
-    for name, slopes in gradients(weights, features, right, np.ones(40), several).items():
-        step = rng.normal(size=slopes.shape) * 1e-7
-        change = loss(weights | {name: weights[name] + step}) - loss(weights | {name: weights[name] - step})
-        assert change / 2 == pytest.approx((slopes * step).sum(), rel=1e-3)
+def test_a_linear_ranker_is_a_softmax_with_a_place_for_none():
+    features = np.array([[[1.0, 5.0], [2.0, 7.0], [np.nan, np.nan]]])
+    found = Ranker.linear([2, 0], bias=-1).probabilities(features)
+    assert np.allclose(found, [[*softmax([1, 3, 0])[:2], 0]], atol=1e-3)

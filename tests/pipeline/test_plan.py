@@ -58,6 +58,7 @@ def test_a_file_that_a_setting_names_changes_the_plan(tmp_path, params):
         ("text/draws.py", {"ingest", "fit"}, set()),
         ("groups/fused/ngrams.py", {"tune", "fit"}, {"validate"}),
         ("pipeline/report/templates/release.html", {"report"}, {"fit", "ingest"}),
+        ("assertions/cues.toml", {"evaluate-senses"}, {"ingest", "encoders", "embed", "names", "tune", "fit"}),
         ("opendata/type_rules.tsv", {"opendata"}, {"fit"}),
     ],
 )

@@ -426,8 +426,8 @@ def test_a_sense_model_that_a_corpus_has_misled(senses, tmp_path):
 def test_a_change_to_the_code_that_answers_is_registered_and_judged(senses, tmp_path, monkeypatch):
     project = Project(shutil.copytree(senses.root, tmp_path / "project", symlinks=True))
     source = shutil.copytree(REPOSITORY / "src", tmp_path / "src")
-    with (source / "atomsense/senses/assertions/__init__.py").open("a") as module:
-        module.write("sound = flags\nflags = lambda text, spans: ~sound(text, spans)\n")
+    with (source / "atomsense/assertions/__init__.py").open("a") as module:
+        module.write("sound = flags_in\nflags_in = lambda *given: ~sound(*given)\n")
     with (source / "atomsense/senses/model.py").open("a") as module:
         module.write("sure = SenseModel.annotate\n")
         module.write("SenseModel.annotate = lambda *given: sure(*given).with_columns(pl.col('confidence') / 2)\n")

@@ -17,6 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from transformers import AutoTokenizer, MPNetConfig, MPNetModel
 
+import atomsense
 from atomsense.encoders.transformer import save_encoder
 from atomsense.groups.methods import Method as GroupMethod
 from atomsense.pipeline.tracking.batching import Batcher
@@ -43,6 +44,10 @@ import mlflow
 model = mlflow.pyfunc.load_model(folder)
 print(sum(len(model.predict(rows, params)) > 0 for rows, params in requests))
 """
+
+
+def current(name):
+    return atomsense.load(FOLDERS[name]).folder
 
 
 def save_pyfunc(name, folder, out):
@@ -82,7 +87,7 @@ def with_mpnet(folder, bert, scratch):
 @pytest.mark.parametrize("mpnet", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", FOLDERS)
 def test_every_method_answers_with_only_the_models_requirements(bert, tmp_path, name, mpnet):
-    folder = with_mpnet(FOLDERS[name], bert, tmp_path) if mpnet else FOLDERS[name]
+    folder = with_mpnet(current(name), bert, tmp_path) if mpnet else current(name)
     pyfunc = save_pyfunc(name, folder, tmp_path / "pyfunc")
     lines = (pyfunc / "requirements.txt").read_text().splitlines()
     present = installed_with(lines) | {"atomsense"}
@@ -97,7 +102,7 @@ def test_every_method_answers_with_only_the_models_requirements(bert, tmp_path, 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
-    return cache(lambda name: mlflow.pyfunc.load_model(save_pyfunc(name, FOLDERS[name], folder / name)))
+    return cache(lambda name: mlflow.pyfunc.load_model(save_pyfunc(name, current(name), folder / name)))
 
 
 @pytest.mark.parametrize(

@@ -398,8 +398,7 @@ def test_medgen(here):
 
 def test_what_is_opened_is_ingested_once_for_its_content(here, capsys):
     def names():
-        with opened(Path("a.obo")) as found:
-            return found.atoms().collect()["name"].to_list(), "atoms in" in capsys.readouterr().err
+        return opened(Path("a.obo")).atoms().collect()["name"].to_list(), "atoms in" in capsys.readouterr().err
 
     first, second = names(), names()
     assert (first[1], second) == (True, (first[0], False))

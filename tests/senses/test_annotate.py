@@ -18,7 +18,7 @@ from atomsense.encoders.names_settings import NameSettings
 from atomsense.encoders.transformer import save_encoder
 from atomsense.pipeline.tracking.answering import SenseRequests
 from atomsense.release.ingest import Filters, ingest
-from atomsense.senses.confidence.trust import PRIOR_WEIGHTS, fitted_weights, logistic
+from atomsense.senses.confidence.priors import USUAL_WEIGHTS, fitted_weights, logistic
 from atomsense.senses.evaluation import mention_answers
 from atomsense.senses.fit import fit, teach
 from atomsense.senses.model import SenseModel
@@ -187,7 +187,8 @@ def test_answers_depend_on_neither_the_process_nor_the_words_that_are_kept(sense
     expected = senses.annotate(texts, nested=True)
     monkeypatch.setattr("atomsense.runtime.cores.PROCESSES", 2)
     monkeypatch.setattr("atomsense.formats.documents.BATCH_CHARACTERS", 900)
-    monkeypatch.setattr("atomsense.senses.tagger.words.WORDS_KEPT", 12)
+    monkeypatch.setattr("atomsense.senses.finding.variants.WORDS_KEPT", 12)
+    monkeypatch.setattr("atomsense.senses.finding.tagger.TERMS_KEPT", 12)
     assert SenseModel(senses.folder).annotate(texts, nested=True).equals(expected)
 
 
@@ -255,7 +256,7 @@ def test_held_out_cases_come_from_documents_that_taught_nothing(trained):
 
 
 def test_weights_are_recovered_from_noisy_evidence_alone():
-    rng, true = np.random.default_rng(0), np.array(list(PRIOR_WEIGHTS.values())) / 4
+    rng, true = np.random.default_rng(0), np.array(list(USUAL_WEIGHTS.values())) / 4
     values = rng.normal(size=(20_000, len(true)))
     signal = np.where(rng.random(len(values)) < logistic(values @ true), 1, -1) + rng.normal(size=len(values))
     np.testing.assert_allclose(fitted_weights(values, 2 * signal), true, atol=0.2)
@@ -307,3 +308,21 @@ def test_the_command_writes_pubtator_in_the_chosen_codes(senses, cli):
         "annotate", "Lung cancer", "--source", "MSH", "--nested", "--model", senses.folder, "--format", "pubtator"
     )
     assert done.stdout.splitlines()[2:4] == ["1\t0\t11\tLung cancer\tDISO\tD6", "1\t5\t11\tcancer\tDISO\tD7"]
+
+
+@given(
+    st.lists(st.sampled_from(["skin", "HTN", "MS", "kidney cyst", "hepatitis B or C", "no", ".", "<br>"]), max_size=7)
+)
+def test_disambiguate_agrees_with_annotate(senses, words):
+    text = " ".join(["Gout", *words])
+    mentions = senses.annotate(pl.DataFrame({"text": [text]}))
+    settled = senses.disambiguate(mentions.select("start", "end", text=pl.lit(text)))
+    assert settled.select("concept", "negated").equals(mentions.select("concept", "negated"))
+
+
+def test_a_model_finds_the_concepts_of_a_release_that_it_never_saw(senses, tmp_path):
+    (tmp_path / "own.tsv").write_text("concept\tname\nK1\twhistling chest\nK2\tcold\nK3\tcold\nCD14\tHTN\n")
+    text = "Gout, a whistling chest and HTN after a cold."
+    mentions = found(senses, text, release=tmp_path / "own.tsv", min_confidence=0)
+    assert mentions[:2] == [("whistling chest", "K1"), ("HTN", "CD14")]
+    assert [text for text, _ in mentions[2:]] == ["cold"]

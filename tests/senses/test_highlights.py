@@ -7,8 +7,8 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
+from atomsense.assertions import FLAGS
 from atomsense.formats.documents import Document
-from atomsense.senses.assertions import FLAGS
 from atomsense.senses.display.highlights import highlighted
 
 TEXT = "No chest pain. <i>Gout</i> & a_word_that_is_far_too_long_for_the_screen_of_any_phone_that_is_sold_today"

@@ -7,9 +7,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from atomsense.runtime.lookup import positions
 from atomsense.senses import choices
 from atomsense.senses.paper import pagerank
-from atomsense.senses.requests import read_requests
+from atomsense.senses.questions import Questions
+from atomsense.text.reading import Batch
 
 NODES = 30
 INVERSE = {"PAR": "CHD", "RB": "RN", "RO": "RO", "SIB": "SIB"}
@@ -36,12 +38,13 @@ def random_release(index_of, seed):
 
 def ask(index, rng):
     cases = [(rng.sample(range(NODES), 7), sorted(rng.sample(range(NODES), 3))) for _ in range(5)]
-    rows = []
-    for context, senses in cases:
+    texts, spans = [], []
+    for context, _ in cases:
         before = " and ".join(map(word, context[:3])) + " "
-        text = f"{before}XX {' or '.join(map(word, context[3:]))}"
-        rows.append({"text": text, "start": len(before), "end": len(before) + 2, "candidates": [*map(word, senses)]})
-    return cases, read_requests(rows, index).questions
+        spans.append((len(texts), len(before), len(before) + 2))
+        texts.append(f"{before}XX {' or '.join(map(word, context[3:]))}")
+    candidates = [positions(index.concepts["concept"], [*map(word, senses)]).tolist() for _, senses in cases]
+    return cases, Questions.at(index.tagger.tag(Batch(texts)), spans, candidates)
 
 
 @pytest.mark.parametrize("seed", range(8))

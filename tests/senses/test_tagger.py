@@ -1,11 +1,11 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from atomsense.formats.documents import Document
+from atomsense.lexicon.selection import Selection
 from atomsense.opendata.acronyms import acronym_instances
-from atomsense.senses.tagger.tokens import TOKEN, token_key, tokenise
+from atomsense.text.reading import Batch
 
 CONCEPTS = {
     "fever": ("T047", "Fever"),
@@ -34,9 +34,11 @@ def index(index_of):
 
 
 def found(index, text, sources=()):
-    mentions = index.tagger_of(sources).tag(["A fever, blue", text, "fever"]).mentions
+    batch = Batch(["A fever, blue", text, "fever"])
+    mentions = [one for one in index.tagger_of(Selection(index.lexicon, sources)).tag(batch).mentions if one.text == 1]
+    spans = [slice(*batch.readings[1].edits.in_given(one.start, one.end)) for one in mentions]
     names = index.concepts["concept"]
-    return [(text[one.start : one.end], *names.gather(one.term.concepts)) for one in mentions if one.text == 1]
+    return [(text[span], *names.gather(one.term.concepts)) for span, one in zip(spans, mentions, strict=True)]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,10 @@ def test_planted_names_are_found_at_their_offsets(index, parts):
         text += f"{noise} "
         expected.append((len(text), len(text) + len(name)))
         text += f"{name} "
-    assert [(one.start, one.end) for one in index.tagger.tag([text]).mentions] == expected
+    batch = Batch([text])
+    assert [
+        batch.readings[0].edits.in_given(one.start, one.end) for one in index.tagger.tag(batch).mentions
+    ] == expected
 
 
 def test_the_acronym_benchmark_hides_every_name_and_needs_two_senses(index):
@@ -92,12 +97,3 @@ def test_the_acronym_benchmark_hides_every_name_and_needs_two_senses(index):
         ("BF", "A BF and a fever.", 2, 4, "fern", ["blue", "fern"]),
     ]
     assert len(instances) == 4
-
-
-@given(st.lists(st.text("ab Z9_'s.,([-\n\té\u0301\u2013", max_size=30), max_size=4))
-def test_tokens_are_those_of_the_pattern_that_names_are_split_by(texts):
-    tokens, every = tokenise(texts), np.arange(len(tokenise(texts).word))
-    expected = [
-        (n, *found.span()) for n, text in enumerate(texts) for found in TOKEN.finditer(text) if token_key(found[0])
-    ]
-    assert list(tokens.spans(every, every)) == expected

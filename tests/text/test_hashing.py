@@ -3,7 +3,7 @@ from gensim.models.fasttext import ft_ngram_hashes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from atomsense.text.hashing import character_ngrams, fasttext_ngrams, hashes, word_ngrams
+from atomsense.text.hashing import fasttext_ngrams, hashes, word_ngrams
 
 WORDS = st.text("abé漢😀", min_size=1, max_size=8)
 
@@ -26,9 +26,6 @@ def test_hashes_are_those_that_stored_models_hold(names, length):
             runs.setdefault((row, reference(" ".join(words[first : first + length]).encode())), first)
     rows, firsts, found = (part.tolist() for part in word_ngrams(texts, length))
     assert list(zip(zip(rows, found, strict=True), firsts, strict=True)) == list(runs.items())
-    encoded = [text.encode() for text in texts]
-    expected = [reference(data[start : start + length]) for data in encoded for start in range(len(data) - length + 1)]
-    assert character_ngrams(texts, length)[1].tolist() == expected
 
 
 @given(st.lists(WORDS, max_size=4), st.integers(1, 3), st.integers(3, 6))

@@ -1,7 +1,7 @@
 """An editor's commands: groups, types and concepts for new terms, and doubts about old ones."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from atomsense.cli.inputs import file_or_stdin, refuse_file_names
-from atomsense.cli.options import Format, Model, Out, ParamsFile, Release, settings
+from atomsense.cli.options import Format, Model, Out, ParamsFile, Release, release_at, settings
 from atomsense.errors import InputError
 from atomsense.groups.methods import AUDIT_CONFIDENCE, DEFAULT_METHOD, MIN_CONFIDENCE, Method
 from atomsense.runtime.progress import counted, notice
-from atomsense.runtime.storage import kind_of
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from atomsense.release.tables import Release as Tables
 
 Terms = Annotated[list[str] | None, Argument(help="The new names.")]
 Input = Annotated[Path | None, Option(help="A list, CSV, TSV, xlsx, JSON Lines, Parquet, MRCONSO or OBO.")]
@@ -73,11 +70,8 @@ def suggest(
     from atomsense.groups.answering import answered_in_chunks
 
     format = check_destination(out, format, also=["sssom"])
-    with (
-        claimed(out, [input, release, params]),
-        _chunks(terms, input, column) as chunks,
-        _opened(release, params) as existing,
-    ):
+    with claimed(out, [input, release, params]), _chunks(terms, input, column) as chunks:
+        existing = release_at(release, params)
         first = next(chunks)
         chunks = chain([first], chunks)
         if reviewed := review.is_review(first.columns):
@@ -98,12 +92,11 @@ def audit(
     from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, write_results
     from atomsense.groups import audit as auditing
-    from atomsense.release.opening import opened
 
     format = check_destination(out, format)
-    chosen = settings(params)
-    with claimed(out, [release, params]), opened(release, chosen.filters, chosen.seed) as existing:
-        found = auditing.audit(existing, min_confidence, chosen.seed)
+    with claimed(out, [release, params]):
+        existing = release_at(release, params)
+        found = auditing.audit(existing, min_confidence, settings(params).seed)
         write_results([found], out, format)
     notice(f"{release}: {len(found):,} of {existing.manifest['concepts']:,} concepts are in doubt")
 
@@ -117,18 +110,6 @@ def rules(model: Model = None, out: Out = None, format: Format = None) -> None:
     format = check_destination(out, format)
     with claimed(out):
         write_results([load_groups(model).rules()], out, format)
-
-
-def _opened(release: Path, params: Path | None) -> AbstractContextManager["Tables"]:
-    """Reading the settings takes a while, and an ingested release needs none."""
-    from atomsense.release.tables import KIND, Release
-
-    if kind_of(release) == KIND and not params:
-        return nullcontext(Release(release))
-    from atomsense.release.opening import opened
-
-    chosen = settings(params)
-    return opened(release, chosen.filters, chosen.seed)
 
 
 @contextmanager

@@ -67,7 +67,8 @@ def models(
     from atomsense.formats.results import check_destination, write_results
     from atomsense.pipeline.tracking import registry
 
-    format, rows = check_destination(None, format), []
+    format = check_destination(None, format)
+    rows = []
     for model in [name] if name else MODEL_KINDS:
         aliases = registry.aliases(model)
         for version in registry.versions(model):
@@ -85,7 +86,8 @@ def _show(verdict: "Verdict") -> None:
     from atomsense.pipeline.promotion.verdict import FAILED, NOT_MEASURED, PASSED
 
     results = {PASSED: ("pass", "green"), FAILED: ("FAIL", "bold red"), NOT_MEASURED: (NOT_MEASURED, "yellow")}
-    table, console = Table("gate", "result", "figure", "needed", box=None, pad_edge=False), Console()
+    table = Table("gate", "result", "figure", "needed", box=None, pad_edge=False)
+    console = Console()
     for gate in verdict.gates:
         table.add_row(gate.name, Text(*results[gate.status]), Text(gate.figure), Text(gate.needed))
     console.width = console.width if console.is_terminal else 200

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from atomsense.cli.inputs import file_or_stdin, refuse_file_names
-from atomsense.cli.options import Format, Model, Out, ParamsFile, settings
+from atomsense.cli.options import Format, Model, Out, ParamsFile, release_at, settings
 from atomsense.errors import InputError
 from atomsense.runtime.progress import counted, notice
 from atomsense.senses.methods import DEFAULT_METHOD, Method
@@ -27,6 +27,9 @@ def annotate(
         Path | None, Option(help="Plain text, a table of notes, JSON Lines, PubTator, MEDLINE XML, or a folder.")
     ] = None,
     column: Annotated[str | None, Option(help="The column of a table that holds the texts.")] = None,
+    release: Annotated[
+        Path | None, Option(help="Find this vocabulary's concepts: an ingested folder, or what `ingest` takes.")
+    ] = None,
     group: Annotated[list[str] | None, Option(help="Keep these semantic groups, such as CHEM,DISO.")] = None,
     type: Annotated[list[str] | None, Option(help="Keep these semantic types, such as T047.")] = None,
     source: Annotated[list[str] | None, Option(help="Look only for concepts in these sources, such as MSH.")] = None,
@@ -40,7 +43,7 @@ def annotate(
     params: ParamsFile = None,
 ) -> None:
     """Find the concepts in text, and whether each is affirmed."""
-    from atomsense.api import load_senses
+    from atomsense.api import annotating_model
     from atomsense.formats.documents import Document, in_batches, read_documents
     from atomsense.formats.outputs import claimed
     from atomsense.formats.results import check_destination, destination, write_results
@@ -51,17 +54,18 @@ def annotate(
     format = check_destination(out, format, also=WITH_TEXT)
     options: dict[str, Any] = {"groups": group or (), "sources": source or (), "types": type or ()}
     options |= {"nested": nested, "min_confidence": min_confidence}
-    with claimed(out, [input, params]), ExitStack() as stack:
+    with claimed(out, [input, release, params]), ExitStack() as stack:
+        options["release"] = release_at(release, params) if release else None
         if input and input.is_dir() and format not in WITH_TEXT and (cluster := settings(params).cluster.address):
             from atomsense.senses.corpus import annotate_folder
 
-            found_there = annotate_folder(load_senses(model).folder, input, options, cluster, column)
+            found_there = annotate_folder(annotating_model(model, release), input, options, cluster, column)
             return write_results(counted(found_there, "mentions"), out, format)
         if text is None:
             path = stack.enter_context(file_or_stdin(input, "Give a text, or a file with --input."))
         batches = in_batches(read_documents(path, column=column) if text is None else [Document("1", text)])
         batches = counted(chain([next(batches)], batches), "documents")  # a bad file is refused before the model loads
-        found = load_senses(model).mentions_in(batches, **options)
+        found = annotating_model(model, release).mentions_in(batches, **options)
         if format not in WITH_TEXT:
             return write_results((mentions.drop("number") for _, mentions in found), out, format)
         from atomsense.formats.pubtator import write_pubtator

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from atomsense.concepts.answers import LISTED
 from atomsense.concepts.candidates import Candidates
 from atomsense.concepts.excerpts import LARGE, Excerpts
-from atomsense.concepts.index import COLUMNS, ConceptIndex
 from atomsense.concepts.model import ConceptModel
+from atomsense.concepts.search import Search
 from atomsense.learning.metrics import calibration_error
 from atomsense.learning.pools import Pools, in_pieces
 from atomsense.learning.splits import withheld
+from atomsense.lexicon.index import COLUMNS
 from atomsense.release.tables import Release
 from atomsense.text.draws import draw
 
@@ -24,7 +25,7 @@ METHODS = SUGGEST, EDITORS, NEAREST = "suggest", "synonymy and normalised match"
 def outcomes(model: ConceptModel, atoms: pl.DataFrame, release: Release) -> pl.DataFrame:
     """For tidy atoms that are new to `release` and have `earlier`, a row for each with each method's `answer` (null
     for a new concept), its `confidence`, whether it is `right`, and the `rank` of the right concept."""
-    return _outcomes(model, atoms, ConceptIndex.of(release, model.encoder))
+    return _outcomes(model, atoms, Search.of(release, model.encoder))
 
 
 def withheld_cases(release: Release) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -39,22 +40,24 @@ def withheld_cases(release: Release) -> tuple[pl.DataFrame, pl.DataFrame]:
 def answers(model: ConceptModel, terms: pl.DataFrame, vocabulary: pl.DataFrame) -> pl.DataFrame:
     """The `withheld_cases`, with `answer`, `confidence` and `right`."""
     found = model.suggester_of(vocabulary)(terms, Pools.of(terms))
-    earlier, answer = pl.col("earlier").list, pl.col("answer")
+    earlier = pl.col("earlier").list
+    answer = pl.col("answer")
     answered = terms.with_columns(answer=found["suggested_concept"], confidence=found["concept_confidence"])
     return answered.with_columns(
         right=pl.when(answer.is_null()).then(earlier.len() == 0).otherwise(earlier.contains(answer))
     )
 
 
-def _outcomes(model: ConceptModel, atoms: pl.DataFrame, index: ConceptIndex) -> pl.DataFrame:
-    found = in_pieces(partial(_judged, model, index), atoms, Pools.of(atoms))
+def _outcomes(model: ConceptModel, atoms: pl.DataFrame, search: Search) -> pl.DataFrame:
+    found = in_pieces(partial(_judged, model, search), atoms, Pools.of(atoms))
     cases = atoms.select("aui", "name", "source", "earlier", new=pl.col("earlier").list.len() == 0)
     return pl.concat(cases.hstack(found[name].struct.unnest()).with_columns(method=pl.lit(name)) for name in METHODS)
 
 
-def _judged(model: ConceptModel, index: ConceptIndex, atoms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
-    candidates = Candidates.find(atoms, pools, index)
-    right, new = candidates.among(atoms["earlier"], index), atoms["earlier"].list.len().to_numpy() == 0
+def _judged(model: ConceptModel, search: Search, atoms: pl.DataFrame, pools: Pools) -> pl.DataFrame:
+    candidates = Candidates.find(atoms, pools, search)
+    right = candidates.among(atoms["earlier"], search)
+    new = atoms["earlier"].list.len().to_numpy() == 0
     probabilities = model.probabilities(atoms, candidates, always_match=False)
     # Of several matches, an editor would take the closest.
     closeness = candidates["whole_words"] * (1 + candidates["known"] + candidates["size"] / 10)
@@ -66,7 +69,7 @@ def _judged(model: ConceptModel, index: ConceptIndex, atoms: pl.DataFrame, pools
         chosen = pl.Series(candidates.concepts[np.arange(len(order)), order[:, 0]])
         chosen = chosen.scatter(np.flatnonzero(~accepted), None)
         columns = {
-            "answer": pl.select(pl.lit(index.concepts["concept"]).gather(chosen)).to_series(),
+            "answer": pl.select(pl.lit(search.lexicon.concepts["concept"]).gather(chosen)).to_series(),
             "confidence": np.maximum(scores.max(1), of_new).astype(float),
             "rank": pl.Series(ranked.argmax(1) + 1).scatter(np.flatnonzero(~ranked.any(1)), None),
             "right": np.where(accepted, ranked[:, 0], new),
@@ -84,7 +87,8 @@ def _judged(model: ConceptModel, index: ConceptIndex, atoms: pl.DataFrame, pools
 
 def summarise(found: pl.DataFrame) -> list[dict[str, Any]]:
     """By method. Recall at 1 and 10 is among the atoms of existing concepts, and leaves aside the choice of `new`."""
-    called_new, rank = pl.col("answer").is_null(), pl.col("rank").filter(~pl.col("new"))
+    called_new = pl.col("answer").is_null()
+    rank = pl.col("rank").filter(~pl.col("new"))
     rows = []
     for method in METHODS:
         own = found.filter(method=method)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from atomsense.concepts.keys import letters
+from atomsense.lexicon.keys import letters
 
 LARGE = 4_000  # terms
 BESIDE = np.array([-2, -1, 1, 2])
@@ -25,7 +25,8 @@ class Excerpts:
         """
         concepts = self._atoms["concept"]
         present = terms["concept"].filter(rng.random(len(terms)) < 0.6)
-        firsts, ends = concepts.search_sorted(present, "left"), concepts.search_sorted(present, "right")
+        firsts = concepts.search_sorted(present, "left")
+        ends = concepts.search_sorted(present, "right")
         rows = [np.zeros(0, np.int64)]
         for first, end in zip(firsts, ends, strict=True):
             rows.append(first + rng.permutation(end - first)[: int(np.clip(synonyms * (end - first), 2, 20))])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atomsense.concepts.candidates import FEATURES
+from atomsense.concepts.candidates import column
 from atomsense.concepts.examples import Examples, examples
 from atomsense.concepts.model import KIND
 from atomsense.concepts.settings import SuggestSettings
@@ -23,7 +23,8 @@ def fit(folds: list[Fold], settings: SuggestSettings, seed: int, out: Path) -> N
 
 def save(found: Examples, settings: SuggestSettings, seed: int, out: Path) -> None:
     """Fit on examples that are at hand. One ranker finds a term's concept, and one the closest for `always_match`."""
-    facts = {"homonymous": found.homonymous, "respelt": found.respelt, "threshold": _nearest_threshold(found)}
+    facts: dict[str, Any] = {"homonymous": found.homonymous, "same_wording": found.same_wording}
+    facts["threshold"] = _nearest_threshold(found)
     with stored(out, KIND, **facts) as (folder, _):
         for name, right in (("same", found.same), ("closest", found.closest)):
             _ranker(found, right, slice(None), settings, seed).save(folder / f"{name}.safetensors")
@@ -44,8 +45,10 @@ def _ranker(found: Examples, right: NDArray[np.bool_], rows: Any, settings: Sugg
 
 def _nearest_threshold(found: Examples) -> float:
     """The cosine from which the baseline had best accept the nearest name."""
-    cosines = np.nan_to_num(found.features[found.as_given, :, FEATURES.index("whole_cosine")])
-    same, importance = found.same[found.as_given], found.importance[found.as_given]
-    nearest_right, none_right = same[np.arange(len(same)), cosines[:, :-1].argmax(1)], ~same.any(1)
+    cosines = np.nan_to_num(column(found.features, "whole_cosine")[found.as_given])
+    same = found.same[found.as_given]
+    importance = found.importance[found.as_given]
+    nearest_right = same[np.arange(len(same)), cosines[:, :-1].argmax(1)]
+    none_right = ~same.any(1)
     scores = [importance @ np.where(cosines.max(1) >= cut, nearest_right, none_right) for cut in THRESHOLDS]
     return float(THRESHOLDS[np.argmax(scores)])

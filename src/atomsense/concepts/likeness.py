@@ -8,97 +8,92 @@ from rapidfuzz.process import cpdist
 
 from atomsense.encoders.names import MOST_BYTES, NameEncoder, Vectors
 from atomsense.runtime.compiling import compiled
-from atomsense.text.hashing import Places, as_bytes, hashes
+from atomsense.runtime.lookup import Indices
+from atomsense.text.hashing import hashes
+from atomsense.text.packing import as_bytes
 
-SPELLING = {"ratio": distance.Indel.normalized_similarity, "prefix": distance.Prefix.normalized_similarity}
-# For our words in theirs and then for theirs in ours: the share that is there, the share that has a near word, how near
-# the worst-matched word comes, and whether every number and lone letter is there.
-SIDE = ("covered", "nearly_covered", "weakest", "marks")
-LIKENESS = (*SIDE, *(f"its_{name}" for name in SIDE), "numbers", "initials", *SPELLING)
-NUMBER = 2  # a word's mark; that of a lone letter is 1
+# For our words in theirs: the share that is there, the share that has a near word, how near the worst-matched word
+# comes, and whether every number and lone letter is there. With `its_`, the same for their words in ours.
+COVERAGE = ("covered", "nearly_covered", "weakest", "labels")
+LIKENESS = (*COVERAGE, *(f"its_{name}" for name in COVERAGE), "numbers", "ratio")
+
+Floats = NDArray[np.float32]
+Marks = NDArray[np.bool_]
 
 
-def likeness(texts: pl.Series, ours: Places, theirs: Places, encoder: NameEncoder) -> NDArray[np.float32]:
+def likeness(texts: pl.Series, ours: Indices, theirs: Indices, encoder: NameEncoder) -> dict[str, Floats]:
     """The `LIKENESS` of each pair of rows of `texts`. More is always more alike."""
     texts = texts.str.head(MOST_BYTES)
     split = texts.str.split(" ")
-    starts, words = np.r_[0, split.list.len().to_numpy().cumsum(dtype=np.int64)], split.explode()
-    _, firsts, numbers = np.unique(hashes(words), return_index=True, return_inverse=True)
-    distinct = words.gather(firsts)
+    starts = np.append(0, split.list.len().to_numpy().cumsum(dtype=np.int64))
+    every_word = split.explode()
+    _, firsts, words = np.unique(hashes(every_word), return_index=True, return_inverse=True)
+    distinct = every_word.gather(firsts)
     data, edges = as_bytes(distinct)
-    initials = np.r_[data, 0][edges[:-1]].astype(np.int64)
-    marks = np.where((initials >= ord("0")) & (initials <= ord("9")), NUMBER, np.diff(edges) == 1)
-    found = np.empty((len(ours), len(LIKENESS)), np.float32)
-    _by_word(starts, numbers, *encoder.weigh(distinct), marks, ours, theirs, found)
-    found[:, LIKENESS.index("initials")] = _by_initials(*as_bytes(texts), starts, initials[numbers], ours, theirs)
+    initials = np.append(data, 0)[edges[:-1]].astype(np.int64)
+    is_number = (initials >= ord("0")) & (initials <= ord("9"))
+    is_label = is_number | (np.diff(edges) == 1)
+    vectors, weights = encoder.weigh(distinct)
+
+    found: dict[str, Floats] = {}
+    for prefix, one, other in (("", ours, theirs), ("its_", theirs, ours)):
+        coverage = _coverage(starts, words, vectors, weights, is_label, one, other)
+        found |= {prefix + name: values for name, values in zip(COVERAGE, coverage, strict=True)}
+    numbers = _numbers(starts, words, is_number)
+    found["numbers"] = (numbers[ours] == numbers[theirs]).astype(np.float32)
     listed = np.array(texts.to_list(), object)
-    for name, scorer in SPELLING.items():
-        found[:, LIKENESS.index(name)] = cpdist(listed[ours], listed[theirs], scorer=scorer)
+    found["ratio"] = cpdist(listed[ours], listed[theirs], scorer=distance.Indel.normalized_similarity)
     return found
 
 
 @compiled
-def _by_initials(
-    data: NDArray[np.uint8], edges: Places, starts: Places, initials: Places, ours: Places, theirs: Places
-) -> NDArray[np.float32]:
-    """Where one text's letters are initials of the other's words, the share of those words."""
-    found = np.zeros(len(ours), np.float32)
+def _coverage(
+    starts: Indices, words: Indices, vectors: Vectors, weights: Floats, is_label: Marks, ours: Indices, theirs: Indices
+) -> tuple[Floats, Floats, Floats, Floats]:
+    covered = np.zeros(len(ours), np.float32)
+    nearly_covered = np.zeros(len(ours), np.float32)
+    weakest = np.ones(len(ours), np.float32)
+    labels = np.ones(len(ours), np.float32)
     for pair in range(len(ours)):
-        for one, other in ((ours[pair], theirs[pair]), (theirs[pair], ours[pair])):
-            letter, end = edges[one], edges[one + 1]
-            for word in range(starts[other], starts[other + 1]):
-                letter += letter < end and data[letter] == initials[word]
-            if letter == end > edges[one] + 1:
-                found[pair] = (end - edges[one]) / (starts[other + 1] - starts[other])
+        one = words[starts[ours[pair]] : starts[ours[pair] + 1]]
+        other = words[starts[theirs[pair]] : starts[theirs[pair] + 1]]
+        total = 0.0
+        for word in one:
+            weight = weights[word] ** 2
+            total += weight
+            closest = 1.0
+            if word in other:
+                covered[pair] += weight
+            else:
+                closest = _closest(word, other, one, vectors)
+                if is_label[word]:
+                    labels[pair] = 0
+            nearly_covered[pair] += weight * closest
+            weakest[pair] = min(weakest[pair], closest)
+        covered[pair] /= total
+        nearly_covered[pair] /= total
+    return covered, nearly_covered, weakest, labels
+
+
+@compiled
+def _closest(word: int, others: Indices, matched: Indices, vectors: Vectors) -> float:
+    """The highest cosine of a word with the others that are not `matched` already."""
+    closest = 0.0
+    for other in others:
+        if other not in matched:
+            cosine = np.float32(0)
+            for column in range(vectors.shape[1]):
+                cosine += vectors[word, column] * vectors[other, column]
+            closest = max(closest, float(cosine))
+    return closest
+
+
+@compiled
+def _numbers(starts: Indices, words: Indices, is_number: Marks) -> Indices:
+    """For each text, a hash of its numbers in their order."""
+    found = np.zeros(len(starts) - 1, np.int64)
+    for text in range(len(found)):
+        for word in words[starts[text] : starts[text + 1]]:
+            if is_number[word]:
+                found[text] = found[text] * 1_000_003 + word + 1
     return found
-
-
-@compiled
-def _by_word(
-    starts: Places,
-    words: Places,
-    vectors: Vectors,
-    weights: NDArray[np.float32],
-    marks: Places,
-    ours: Places,
-    theirs: Places,
-    out: NDArray[np.float32],
-) -> None:
-    for pair in range(len(ours)):
-        one, other = words[starts[ours[pair]] : starts[ours[pair] + 1]], words[starts[theirs[pair]] :]
-        other = other[: starts[theirs[pair] + 1] - starts[theirs[pair]]]
-        _side(one, other, vectors, weights, marks, out[pair, :4])
-        _side(other, one, vectors, weights, marks, out[pair, 4:8])
-        out[pair, 8] = _numbers(one, marks) == _numbers(other, marks)
-
-
-@compiled
-def _numbers(words: Places, marks: Places) -> int:
-    """A hash of the numbers, in their order."""
-    found = 0
-    for word in words:
-        if marks[word] == NUMBER:
-            found = found * 1_000_003 + word + 1
-    return found
-
-
-@compiled
-def _side(
-    one: Places, other: Places, vectors: Vectors, weights: NDArray[np.float32], marks: Places, out: NDArray[np.float32]
-) -> None:
-    total = same = near = 0.0
-    weakest = all_marks = 1.0
-    for word in one:
-        closest, weight = 1.0, weights[word] ** 2
-        if word in other:
-            same += weight
-        else:
-            closest, all_marks = 0.0, 0.0 if marks[word] else all_marks
-            for rival in other:
-                if rival not in one:
-                    cosine = np.float32(0)
-                    for column in range(vectors.shape[1]):
-                        cosine += vectors[word, column] * vectors[rival, column]
-                    closest = max(closest, float(cosine))
-        total, near, weakest = total + weight, near + weight * closest, min(weakest, closest)
-    out[0], out[1], out[2], out[3] = same / total, near / total, weakest, all_marks

@@ -22,12 +22,15 @@ def as_typed(name: str, synonym: str, stranger: str, rng: np.random.Generator) -
     """A variant, and whether it still means the concept and not a narrower one. `stranger` names another concept."""
     places = [found.start() for found in _INSIDE_A_WORD.finditer(name)]
     if places and rng.random() < MISTYPED:
-        at, letter = places[rng.integers(len(places))], ascii_lowercase[rng.integers(26)]
-        swapped, own = name[at + 1] + name[at], name[at : at + 2]
-        slips = swapped, swapped, own[0], own[0] + letter, own[0] + letter + own[1]
-        return name[:at] + slips[rng.integers(len(slips))] + name[at + 2 :], True
+        at = places[rng.integers(len(places))]
+        letter = ascii_lowercase[rng.integers(26)]
+        swapped = name[at + 1] + name[at]
+        own = name[at : at + 2]
+        typos = swapped, swapped, own[0], own[0] + letter, own[0] + letter + own[1]
+        return name[:at] + typos[rng.integers(len(typos))] + name[at + 2 :], True
     code = f"{ascii_lowercase[rng.integers(26)]}{rng.integers(10, 100)}"
     frame = (*SAME, *NARROWER)[rng.integers(len(SAME) + len(NARROWER))]
-    word, inverted = stranger.partition(" ")[0], ", ".join(name.rsplit(" ", 1)[::-1])
+    word = stranger.partition(" ")[0]
+    inverted = ", ".join(name.rsplit(" ", 1)[::-1])
     typed = frame.format(name=name, synonym=synonym, stranger=stranger, word=word, code=code, inverted=inverted)
     return typed, frame in SAME

@@ -32,7 +32,8 @@ class Encoders:
         return self._backed(TransformerEncoder(self.folder / "encoder", in_bulk=True))
 
     def _backed(self, encoder: Encoder) -> Embedder:
-        shards, folder = [], self.embeddings
+        shards = []
+        folder = self.embeddings
         while folder:
             manifest = read_manifest(folder, KIND)
             shards += [folder / name for name, digest in manifest["encoders"].items() if digest == encoder.digest]

@@ -17,8 +17,11 @@ from atomsense.runtime.compiling import compiled
 from atomsense.runtime.progress import progress
 from atomsense.runtime.threads import in_threads
 
-EXACT_UP_TO, ROWS_AT_ONCE = 8_000, 50_000
-TRAINING_PER_CELL, ROUNDS, PROBED_CELLS = 24, 5, 12
+EXACT_UP_TO = 8_000
+ROWS_AT_ONCE = 50_000
+TRAINING_PER_CELL = 24
+ROUNDS = 5
+PROBED_CELLS = 12
 CENTRES_EXACT_UP_TO, PROBED_FOR_CELL = 500, 12  # when building, centres are found through an index of their own
 
 Rows = NDArray[np.int64]
@@ -52,6 +55,20 @@ class VectorIndex(Arrays):
         """The same index, answering with `numbers[row]` in place of each row."""
         return replace(self, rows=numbers[self.rows].astype(np.int32))
 
+    def extended(self, vectors: NDArray[Any], rows: Rows) -> Self:
+        """With a few more vectors, each at the end of its nearest cell. They answer with their `rows`."""
+        codes = _quantised(vectors)
+        cells = self._cells_of(codes, self.centres)
+        order = cells.argsort(kind="stable")
+        ends = self.starts[cells[order] + 1]
+        return replace(
+            self,
+            codes=np.insert(self.codes, ends, codes[order], axis=0),
+            scales=np.insert(self.scales, ends, _scales(codes[order])),
+            rows=np.insert(self.rows, ends, rows[order]),
+            starts=self.starts + np.append(0, np.bincount(cells, minlength=len(self.centres)).cumsum()),
+        )
+
     def without(self, hidden: NDArray[np.bool_]) -> Self:
         """An index of the other rows. Where most are hidden, it finds far more than `nearest` does by skipping them."""
         kept = np.flatnonzero(~hidden[self.rows])
@@ -64,9 +81,11 @@ class VectorIndex(Arrays):
         return self._search(_quantised(vectors), count, hidden, cells)
 
     def _search(self, queries: Codes, count: int, hidden: NDArray[np.bool_] | None, cells: int) -> tuple[Floats, Rows]:
-        scan, nothing = _scanner(self.codes.shape[1]), np.zeros(0, bool)
+        scan = _scanner(self.codes.shape[1])
+        nothing = np.zeros(0, bool)
         skipped = nothing if hidden is None else np.require(hidden, bool, ["C", "W"])
-        only_cell, probes = np.zeros((len(queries), 1), np.int64), min(cells, len(self.centres))
+        only_cell = np.zeros((len(queries), 1), np.int64)
+        probes = min(cells, len(self.centres))
         _, probed = scan(*self._of_centres, queries, only_cell, probes, nothing)
         cosines, rows = scan(self.codes, self.scales, self.rows, self.starts, queries, probed, count, skipped)
         return np.where(rows < 0, 0, cosines * _scales(queries)[:, None]).clip(-1, 1), rows
@@ -74,14 +93,16 @@ class VectorIndex(Arrays):
     @cached_property
     def _of_centres(self) -> tuple[NDArray[Any], ...]:
         """The centres as the codes of one cell."""
-        numbers, starts = np.arange(len(self.centres), dtype=np.int32), np.array([0, len(self.centres)])
+        numbers = np.arange(len(self.centres), dtype=np.int32)
+        starts = np.array([0, len(self.centres)])
         numbers.flags.writeable = starts.flags.writeable = False
         return self.centres, self.centre_scales, numbers, starts
 
     @classmethod
     def _in_cells(cls, codes: Codes, cells: int) -> Self:
         """By spherical k-means."""
-        centres, cell = np.zeros((1, codes.shape[1]), np.int8), np.zeros(len(codes), np.int64)
+        centres = np.zeros((1, codes.shape[1]), np.int8)
+        cell = np.zeros(len(codes), np.int64)
         if cells > 1:
             some = codes[np.random.default_rng(0).permutation(len(codes))[: TRAINING_PER_CELL * cells]]
             centres = some[:cells]
@@ -141,15 +162,19 @@ def _scanner(width: int) -> Callable[..., tuple[Floats, Rows]]:
         hidden: NDArray[np.bool_],
     ) -> tuple[Floats, Rows]:
         """The best scores and rows for each query, in the cells that are `probed` for it."""
-        scores, found = np.full((len(queries), count), -np.float32(1e9)), np.full((len(queries), count), -1)
-        wide, products = queries.astype(np.int16), np.empty(np.diff(starts).max(), np.float32)
+        scores = np.full((len(queries), count), -np.float32(1e9))
+        found = np.full((len(queries), count), -1)
+        wide = queries.astype(np.int16)
+        products = np.empty(np.diff(starts).max(), np.float32)
         # Cell by cell, so that each is read once. The nearest come first, since their rows shut most others out.
         turns = probed + len(starts)
         turns[:, 0] = probed[:, 0]
         for visit in turns.ravel().argsort():
             number, probe = divmod(visit, probed.shape[1])
             start, end = starts[probed[number, probe]], starts[probed[number, probe] + 1]
-            cell, own_scales, query = codes[start:end], scales[start:end], wide[number]
+            cell = codes[start:end]
+            own_scales = scales[start:end]
+            query = wide[number]
             for place in range(len(cell)):
                 total = np.int32(0)
                 for column in range(width):

@@ -6,21 +6,24 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from atomsense.encoders.embedder import Embedder
 from atomsense.encoders.names import NAMES_AT_ONCE, PAIRS_PART, NameEncoder, Vectors, bags, unit_sums
 from atomsense.encoders.names_settings import NameSettings
-from atomsense.runtime.compiling import compiled
 from atomsense.runtime.progress import progress
-from atomsense.text.hashing import Places
-from atomsense.text.wording import wordings
+from atomsense.text.normalising import normalise
 
 BATCH, RUN = 512, 8  # pairs in a step, and of those that come together because they share a word
-ROWS_PER_ATOM, PAIRS_PER_ATOM, LARGE_RELEASE = 16, 8, 2_000_000
+ROWS_PER_ATOM = 16
+PAIRS_PER_ATOM = 8
+LARGE_RELEASE = 2_000_000
 FEWEST_STEPS, MIXED = 100, 0.5  # that share of the pairs also meets names of other groups
 # Most synonyms in these groups are codes and proper names, which teach little about other names.
 PROPER_NAMES, THEIR_WEIGHT = ("CHEM", "GENE", "LIVB"), 0.3
-MISTYPED, COUNTED_NAMES, LOGGED_STEPS = 0.1, 100_000, 20
+MISTYPED = 0.1
+COUNTED_NAMES = 100_000
+LOGGED_STEPS = 20
 IDIOM_WEIGHT = 4  # of a common phrase that has no word of its concept's commonest, and so must be learnt by heart
-FIRST_SQUARES = 10.0  # Adagrad's start, which keeps a rare feature's first step small
+FIRST_SQUARES = 10.0
 
 Log = Callable[[int, dict[str, float]], None]
 
@@ -32,13 +35,14 @@ def fit_names(atoms: pl.DataFrame, settings: NameSettings, seed: int, log: Log |
     rows = int(min(max(ROWS_PER_ATOM * len(atoms), 4096), settings.most_rows * growth))
     pairs = _synonym_pairs(atoms, int(min(PAIRS_PER_ATOM * len(atoms), settings.pairs * growth)), rng)
     table = _initial(atoms["name"], int(COUNTED_NAMES * growth), rows, settings.width, rng)
-    squares = np.full(rows, FIRST_SQUARES, np.float32)
+    # The settings are for vectors of unit length, however wide.
+    embedder = Embedder.of(table, settings.learning_rate / settings.width**0.5, FIRST_SQUARES / settings.width)
     with progress("Training the name encoder", len(pairs)) as advance:
         for step, batch in enumerate(_batches(pairs, rng)):
             found = bags(pl.concat([batch["one"], batch["other"]]), rows)
-            vectors, lengths = unit_sums(table, *found)
+            vectors, lengths = unit_sums(table, found)
             loss, slopes = contrast(vectors, batch["concept"].to_numpy(), settings.temperature)
-            _descend(table, squares, *found, slopes / lengths[:, None], settings.learning_rate)
+            embedder.descend(found, slopes / lengths[:, None])
             advance(len(batch))
             if log and step % LOGGED_STEPS == 0:
                 log(step, {"loss": loss})
@@ -66,7 +70,7 @@ def _synonym_pairs(atoms: pl.DataFrame, wanted: int, rng: np.random.Generator) -
     names = atoms.select("concept", "name", pl.col("group").cast(pl.String).fill_null("")).drop_nulls()
     names = names.filter(pl.len().over("concept") > 1).sort("concept", "name")
     numbered = pl.col("concept").rle_id(), pl.col("group").rank("dense")
-    names = names.with_columns(wordings(names["name"]), *numbered, proper=pl.col("group").is_in(PROPER_NAMES))
+    names = names.with_columns(_wordings(names["name"]), *numbered, proper=pl.col("group").is_in(PROPER_NAMES))
     # Inversions, such as "Pain, Chest", teach little. But a wording that many atoms use is one that users will.
     words = pl.col("wording").str.split(" ").list.sort().list.join(" ")
     names = names.with_columns(key=words).with_columns(uses=pl.len().over("concept", "key"))
@@ -96,7 +100,7 @@ def _mistyped(texts: pl.Series, rng: np.random.Generator) -> pl.Series:
     changed = []
     for text, where, swap in zip(texts.gather(rows), rng.random(len(rows)), rng.random(len(rows)) < 0.5, strict=True):
         at = 1 + int(where * (len(text) - 2))
-        typed = text[:at] + text[at + 1] + text[at] * bool(swap) + text[at + 2 :]
+        typed = text[:at] + text[at + 1] + (text[at] if swap else "") + text[at + 2 :]
         changed.append(typed if text[at - 1 : at + 2].isalpha() else text)
     return texts.scatter(rows, pl.Series(changed, dtype=pl.String))
 
@@ -105,7 +109,7 @@ def _batches(pairs: pl.DataFrame, rng: np.random.Generator) -> Iterator[pl.DataF
     """Rivals are hard to tell apart: a batch has one group or a mixture, and runs of names that share a word."""
     words = pl.col("other").str.split(" ")
     shared = words.list.get((pl.Series(rng.random(len(pairs))) * words.list.len()).cast(pl.Int64))
-    pairs = pairs.with_columns(pl.col("group") * pl.Series(rng.random(len(pairs)) >= MIXED))
+    pairs = pairs.with_columns(group=pl.when(pl.Series(rng.random(len(pairs)) < MIXED)).then(0).otherwise("group"))
     pairs = pairs.sort("group", shared, pl.Series(rng.random(len(pairs))))
     run = rng.random(len(pairs) // RUN + 1)[np.arange(len(pairs)) // RUN]
     pairs = pairs.sort("group", pl.Series(run), maintain_order=True)
@@ -116,10 +120,10 @@ def _batches(pairs: pl.DataFrame, rng: np.random.Generator) -> Iterator[pl.DataF
 
 def _initial(names: pl.Series, counted: int, rows: int, width: int, rng: np.random.Generator) -> Vectors:
     """Random rows, longer for rarer features, so that training starts from the cosines of TF-IDF."""
-    some = wordings(names.sort().gather_every(len(names) // counted + 1))
+    some = _wordings(names.sort().gather_every(len(names) // counted + 1))
     counts = np.ones(rows)
     for start in range(0, len(some), 8 * NAMES_AT_ONCE):
-        counts += np.bincount(bags(some.slice(start, 8 * NAMES_AT_ONCE), rows)[1], minlength=rows)
+        counts += np.bincount(bags(some.slice(start, 8 * NAMES_AT_ONCE), rows).rows, minlength=rows)
     rarity = np.log(2 + len(some) / counts)
     rarity[rows - rows // PAIRS_PART :] = 0  # a pair of words says nothing until it has been learnt
     table = rng.random((rows, width), np.float32)
@@ -128,23 +132,5 @@ def _initial(names: pl.Series, counted: int, rows: int, width: int, rng: np.rand
     return table
 
 
-@compiled
-def _descend(
-    table: Vectors,
-    squares: NDArray[np.float32],
-    starts: Places,
-    rows: NDArray[np.int32],
-    weights: NDArray[np.float32],
-    slopes: Vectors,
-    rate: float,
-) -> None:
-    """Adagrad with one sum of squares for each row, on the rows that the batch used."""
-    for name in range(len(slopes)):
-        slope = slopes[name]
-        square = np.sum(slope * slope)
-        for place in range(starts[name], starts[name + 1]):
-            row, weight = rows[place], weights[place]
-            squares[row] += weight * weight * square
-            values, step = table[row], np.float32(rate) * weight / np.sqrt(squares[row])
-            for column in range(len(slope)):
-                values[column] -= step * slope[column]
+def _wordings(names: pl.Series) -> pl.Series:
+    return pl.Series("wording", (normalise(name or "") for name in names), pl.String)

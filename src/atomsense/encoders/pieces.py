@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from atomsense.encoders.embedder import Bags
 from atomsense.encoders.names import unit_sums
 from atomsense.encoders.transformer import TransformerEncoder, from_pretrained
 from atomsense.runtime.arrays import map_array
 from atomsense.runtime.storage import link_or_copy, read_manifest, stored
 
 KIND = "word pieces"
-WIDTH, MOST_PIECES = 256, 64
+WIDTH = 256
+MOST_PIECES = 64
 
 
 def save_pieces(transformer: Path, out: Path) -> None:
@@ -42,5 +44,6 @@ class PieceEncoder:
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, or zeros for an empty text."""
         pieces = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
-        starts, rows = np.cumsum([0, *map(len, pieces)]), np.fromiter(chain.from_iterable(pieces), np.int32)
-        return unit_sums(self._table, starts, rows, np.ones(len(rows), np.float32))[0]
+        starts = np.cumsum([0, *map(len, pieces)])
+        rows = np.fromiter(chain.from_iterable(pieces), np.int32)
+        return unit_sums(self._table, Bags(starts, rows, np.ones(len(rows), np.float32)))[0]

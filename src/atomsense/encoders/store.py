@@ -46,7 +46,8 @@ class Embedded:
     def __getitem__(self, index: NDArray[np.int64] | slice) -> NDArray[np.float16]:
         rows = self.rows[index]
         vectors = np.zeros((len(rows), self.width), np.float16)
-        starts, order = np.cumsum([0, *map(len, self.blocks)]), rows.argsort()
+        starts = np.cumsum([0, *map(len, self.blocks)])
+        order = rows.argsort()
         edges = rows[order].searchsorted(starts)
         for number in np.flatnonzero(np.diff(edges)):
             inside = order[edges[number] : edges[number + 1]]
@@ -58,7 +59,8 @@ class Embedder:
     """An encoder, and the shards that hold what it has computed before."""
 
     def __init__(self, encoder: Encoder, shards: Sequence[Path] = (), cluster: str | None = None) -> None:
-        self.encoder, self.cluster = encoder, cluster
+        self.encoder = encoder
+        self.cluster = cluster
         self.shards = list(shards)
 
     def __call__(self, texts: pl.Series) -> Embedded:

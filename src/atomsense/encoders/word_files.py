@@ -55,7 +55,9 @@ def convert_words(path: Path, out: Path) -> None:
 
 def _word2vec(data: mmap.mmap, header: re.Match[bytes]) -> _Layout:
     count, width = map(int, header.groups())
-    words, offsets, position = [], [], header.end()
+    words = []
+    offsets = []
+    position = header.end()
     for _ in range(count):
         word, position = _until(data, b" ", position)
         words.append(word.lstrip("\n"))
@@ -67,7 +69,8 @@ def _word2vec(data: mmap.mmap, header: re.Match[bytes]) -> _Layout:
 def _fasttext(data: mmap.mmap) -> _Layout:
     header = FASTTEXT_HEADER.unpack_from(data)
     shortest, longest, (entries, count, _, _, pruned) = header[11], header[12], header[-5:]
-    words, position = [], FASTTEXT_HEADER.size
+    words = []
+    position = FASTTEXT_HEADER.size
     for _ in range(entries):
         word, position = _until(data, b"\0", position)
         words.append(word)

@@ -66,7 +66,8 @@ class WordEncoder:
         rows = self._index["row"].gather(found[owners]).to_numpy().astype(np.int64)
         if buckets := self.manifest["buckets"]:
             of_word, hashed = fasttext_ngrams(words, *self.manifest["ngrams"])
-            owners, rows = np.r_[owners, of_word], np.r_[rows, len(self._index) + hashed % buckets]
+            owners = np.r_[owners, of_word]
+            rows = np.r_[rows, len(self._index) + hashed % buckets]
         needed = pl.Series(rows).unique().sort().to_numpy()
         shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
         means = csr_array((shares, (owners, needed.searchsorted(rows))), shape=(len(words), len(needed)))

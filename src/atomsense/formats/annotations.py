@@ -57,7 +57,8 @@ def _corrected(path: Path, texts: Path | None) -> list[Annotated]:
 
 def _mentions(row: dict[str, Any], text: str, place: str) -> list[Mention]:
     """A row that was added without offsets stands for every use of its words in the document."""
-    concept, words = str(row["concept"] or "").strip(), as_typed(str(row["text"] or ""))
+    concept = str(row["concept"] or "").strip()
+    words = as_typed(str(row["text"] or ""))
     if not concept:
         return []
     pattern = r"\s+".join(map(re.escape, words.split()))

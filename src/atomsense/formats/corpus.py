@@ -20,7 +20,8 @@ def sample_documents(path: Path, budget: int, seed: int = 0) -> list[Document]:
     Of PubMed, each citation counts once, in its newest version, unless it was deleted. Those without an abstract
     only fill what the others leave. A hash decides, so a smaller budget gives a part of a larger one's sample.
     """
-    sample, files = _Sample(budget, seed), document_files(path)
+    sample = _Sample(budget, seed)
+    files = document_files(path)
     with progress("Sampling the corpus", len(files)) as advance:
         for file in files:
             if file.is_medline:
@@ -48,7 +49,9 @@ class _Sample:
     def __init__(self, budget: int, seed: int) -> None:
         self.held: dict[str, _Entry] = {}
         self.limit = 2.0  # no rank from here on can be in the sample
-        self._budget, self._seed, self._order = budget, seed, count()
+        self._budget = budget
+        self._seed = seed
+        self._order = count()
 
     def wants(self, key: str) -> bool:
         return self._draw(key) < self.limit

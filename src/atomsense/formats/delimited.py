@@ -96,7 +96,9 @@ def _listed_names(path: Path) -> Iterator[list[str]]:
 
 
 def _rows(path: Path, layout: Layout) -> Iterator[list[str]]:
-    width, delimiter, number = len(layout.header), layout.delimiter, layout.skipped + 1
+    width = len(layout.header)
+    delimiter = layout.delimiter
+    number = layout.skipped + 1
     with open_text(path) as lines:
         try:
             for row, count in _records(islice(lines, layout.skipped, None), layout):
@@ -136,7 +138,8 @@ def _records(lines: Iterator[str], layout: Layout) -> Iterator[tuple[list[str], 
         except csv.Error:
             if layout.delimiter != "\t" or (joined and layout.names is None):  # a note's lines might have tabs
                 raise
-            row, records = taken[0].rstrip("\r\n").split("\t"), reader()
+            row = taken[0].rstrip("\r\n").split("\t")
+            records = reader()
             again.extendleft(filter(None, reversed(taken[1:])))
             del taken[1:]
         yield row, len(taken)
@@ -144,7 +147,8 @@ def _records(lines: Iterator[str], layout: Layout) -> Iterator[tuple[list[str], 
 
 def _joins_rows(row: list[str], lines: list[str], layout: Layout) -> bool:
     """Whether two stray quotes made one record of several. In CSV, only a name gives that away."""
-    width, pieces = len(layout.header), [line.split(layout.delimiter) for line in lines if line.strip()]
+    width = len(layout.header)
+    pieces = [line.split(layout.delimiter) for line in lines if line.strip()]
     if any(len(cells) != width or not re.search(r"\w", cells[0]) for cells in pieces):
         return False
     if layout.delimiter == "\t" and width > 1:

@@ -13,7 +13,8 @@ from atomsense.formats.headers import NoSuchColumn, text_column
 from atomsense.formats.json_lines import json_objects
 from atomsense.formats.notes import documents_of
 from atomsense.formats.tables import is_foreign, read_table
-from atomsense.formats.text import notice_once, open_text
+from atomsense.formats.text import open_text
+from atomsense.runtime.progress import notice_once
 
 MAX_CHARACTERS = 10_000_000
 BATCH_CHARACTERS = 1_000_000
@@ -135,7 +136,8 @@ def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
             raise InputError(f"{document.id}: has over {MAX_CHARACTERS:,} characters. Split it into documents.")
         if size > BATCH_CHARACTERS:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(document)
         size += len(document.text) + 100
     yield batch

@@ -65,7 +65,8 @@ def extended(frame: Any, added: pl.DataFrame) -> Any:
 
 def out_of_the_way(columns: Iterable[Any], ours: Iterable[str]) -> dict[str, str]:
     """New names for the user's columns that bear one of ours."""
-    taken, renamed = set(columns), {}
+    taken = set(columns)
+    renamed = {}
     for name in taken.intersection(ours):
         renamed[name] = f"{name}_input"
         while renamed[name] in taken:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from atomsense.errors import InputError
-from atomsense.formats.text import notice_once
+from atomsense.runtime.progress import notice_once
 
 # The headers that each field of a term goes by. The first wins over the others.
 HEADERS = {

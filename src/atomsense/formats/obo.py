@@ -86,7 +86,8 @@ def read_ontology(path: Path) -> list[Term]:
     if not terms:
         raise InputError(f"{path}: holds no [Term], so it is not an OBO ontology.")
     for term in terms.values():
-        term.names, term.definitions = _distinct(term.names), _distinct(term.definitions)
+        term.names = _distinct(term.names)
+        term.definitions = _distinct(term.definitions)
         term.inexact = [name for name in _distinct(term.inexact) if name not in term.names]
     return list(terms.values())
 
@@ -98,7 +99,7 @@ def _as_obo_1_4(lines: Iterator[str]) -> Iterator[str]:
         tag, _, value = line.partition(":")
         if line.startswith("["):
             in_term = line.startswith("[Term]")
-            yield "[Term]" * in_term
+            yield "[Term]" if in_term else ""
         elif not in_term or not value:
             yield ""
         elif tag in ("id", "name", "is_a", "relationship", "is_obsolete"):

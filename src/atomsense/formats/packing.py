@@ -98,7 +98,8 @@ def open_release(source: Path) -> Iterator[dict[str, PackedFile]]:
                 parts[(match["part"] or "").lower()] = member
         homes = sorted(home for home, tables in sets.items() if "CONSO" in tables)
         if named := source.is_file() and FILE_NAME.fullmatch(source.name):
-            source, homes = source.parent, [home for home in homes if home[1] == named["maker"].upper()]
+            source = source.parent
+            homes = [home for home in homes if home[1] == named["maker"].upper()]
         # RxNorm's full release holds its prescribable subset too.
         homes = [home for home in homes if "prescribe" not in home[0].parts] or homes
         if not homes:

@@ -48,7 +48,8 @@ def write_pubtator(found: Iterable[tuple[list[Document], pl.DataFrame]], file: I
         rows = mentions.select("number", "start", "end", "group", ids).rows_by_key("number")
         for number, document in enumerate(documents):
             # One space for each line break or tab keeps the offsets.
-            id, text = re.sub(r"[|\s]", "_", document.id), BREAK.sub(" ", document.text)
+            id = re.sub(r"[|\s]", "_", document.id)
+            text = BREAK.sub(" ", document.text)
             cut = document.title if document.title and text[document.title : document.title + 1] == " " else len(text)
             lines = [f"{id}|t|{text[:cut]}", f"{id}|a|{text[cut + 1 :]}"]
             for start, end, group, concept in rows.get(number, []):
@@ -69,7 +70,8 @@ def _blocks(path: Path) -> Iterator[tuple[Document, Rows]]:
             elif match:
                 yield from [(document, rows)] if document else []
                 title = len(match["text"]) if match["part"] == "t" else 0
-                document, rows = Document(match["id"], match["text"], title=title), []
+                document = Document(match["id"], match["text"], title=title)
+                rows = []
             elif document and ROW.match(line):
                 rows.append((number, line.rstrip("\r\n").split("\t")))
             elif line.strip():

@@ -48,7 +48,8 @@ def read(
 
     yield reduce(pl.DataFrame(schema=dict.fromkeys(columns, pl.String)))
     with progress(f"Reading {table}", file.size) as advance, ThreadPoolExecutor(THREADS) as pool:
-        blocks, pending = _blocks(file, len(layout), advance), deque[tuple[bytes, Future[tuple[pl.DataFrame, int]]]]()
+        blocks = _blocks(file, len(layout), advance)
+        pending = deque[tuple[bytes, Future[tuple[pl.DataFrame, int]]]]()
         fault = None
         while True:
             try:
@@ -63,7 +64,8 @@ def read(
             try:
                 rows, lines = parsed.result()
             except (_Irregular, pl.exceptions.ComputeError):
-                rows, lines = parse(_checked_rows(block, len(layout), file.label, line))[0], block.count(b"\n")
+                rows = parse(_checked_rows(block, len(layout), file.label, line))[0]
+                lines = block.count(b"\n")
             line += lines
             yield rows
     if fault:

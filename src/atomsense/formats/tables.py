@@ -41,7 +41,8 @@ def read_table(path: Path, main: Column, chunk_rows: int) -> Iterator[pl.DataFra
 def in_chunks(rows: Iterator[list[str]], size: int) -> Iterator[pl.DataFrame]:
     """The first row is the header. Short rows are padded. Empty ones, and the header of a joined file, are dropped."""
     header = next(rows)
-    schema, padding = dict.fromkeys(header, pl.String), [""] * len(header)
+    schema = dict.fromkeys(header, pl.String)
+    padding = [""] * len(header)
     padded = ((row + padding)[: len(header)] for row in rows if "".join(row).strip())
     kept = (row for row in padded if row != header or len(header) == 1)
     yield pl.DataFrame(list(islice(kept, size)), schema, orient="row")

@@ -4,20 +4,16 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 
 from atomsense.errors import InputError
-from atomsense.runtime.progress import notice
+from atomsense.runtime.progress import notice_once
 
 MAX_LINE = 50_000_000  # characters
 WINDOWS = "windows-1252"
 UNDECODED = re.compile("[\udc80-\udcff]")
 # Accented letters, Greek and punctuation in UTF-8. Nobody writes what these bytes mean in Windows-1252.
 UTF_8 = re.compile(rb"[\xc2\xc3\xce\xcf][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
-
-# Readers go through a file more than once.
-notice_once = lru_cache(64)(notice)
 
 
 def encoding_of(sample: bytes) -> str:
@@ -40,7 +36,8 @@ def open_text(path: Path, label: object = None) -> Iterator[Iterator[str]]:
     sample = next((line for line in block.splitlines() if not line.isascii()), b"")
     if block.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # whose lines do not end where those of bytes do
         sample = block[:2] + b"  "
-    encoding, place = encoding_of(sample), label or path
+    encoding = encoding_of(sample)
+    place = label or path
 
     def lines() -> Iterator[str]:
         number = 0

@@ -33,7 +33,8 @@ class Question:
 
 
 def gathered(chunks: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    held, rows = [], 0
+    held = []
+    rows = 0
     for chunk in chunks:
         held.append(chunk)
         if (rows := rows + len(chunk)) > MAX_ROWS:

@@ -107,7 +107,9 @@ def _nlm_record(record: str, word: str, senses: dict[str, str]) -> Row | None:
     """The citation is the context. Its stated offsets are unreliable, so the sentence places the target in it."""
     header, *lines = record.split("\n")
     at = next((number for number, line in enumerate(lines) if POSITION.match(line)), 0)
-    sentence, position, citation = " ".join(lines[:at]).rstrip(), "".join(lines[at : at + 1]), lines[at + 1 :]
+    sentence = " ".join(lines[:at]).rstrip()
+    position = "".join(lines[at : at + 1])
+    citation = lines[at + 1 :]
     try:
         _, place, label = header.split("|")[:3]
         _, alias, _, _, start, *_ = position.split("|")

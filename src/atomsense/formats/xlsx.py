@@ -14,7 +14,7 @@ from openpyxl import load_workbook
 from atomsense.errors import InputError
 from atomsense.formats.headers import HEADER_WITHIN_ROWS, Column, choose_header, column_names, possible_headers, reach
 from atomsense.formats.number_formats import shown
-from atomsense.formats.text import notice_once
+from atomsense.runtime.progress import notice_once
 
 
 def read_xlsx(path: Path, main: Column) -> Iterator[list[str]]:
@@ -46,7 +46,8 @@ def _table(file: IO[bytes], path: Path, main: Column) -> list[list[str]]:
 
 def _rows(file: IO[bytes], title: str, first: int, place: str) -> list[list[str]]:
     """The library gives either formulas or their stored values, so a sheet with formulas is read twice."""
-    rows, formulas = [], {}
+    rows = []
+    formulas = {}
     for number, row in enumerate(_visible_sheets(file, formulas=True)[title].iter_rows(min_row=first)):
         rows.append([_text(cell) for cell in row])
         if found := {column: cell.coordinate for column, cell in enumerate(row) if cell.data_type == "f"}:

@@ -37,7 +37,8 @@ def answered_in_chunks(chunks: Iterator[pl.DataFrame], answer: Answerer, column:
         yield from (answered(chunk, answer, column) for chunk in chain([first], chunks))
         return
     with tempfile.TemporaryDirectory() as folder:
-        scratch, sizes = Path(folder), []
+        scratch = Path(folder)
+        sizes = []
         for number, chunk in enumerate(filter(len, chain([first, second], chunks))):
             chunk.write_ipc(scratch / f"given{number}", compression="lz4")
             terms = _fields(chunk, column).with_row_index("place").with_columns(chunk=number)
@@ -58,7 +59,8 @@ def answered_in_chunks(chunks: Iterator[pl.DataFrame], answer: Answerer, column:
 
 def _regrouped(scratch: Path, prefix: str, key: pl.Expr) -> Iterator[pl.DataFrame]:
     """The rows of some files, for each value of a whole-numbered key in turn."""
-    rows, out = pl.scan_parquet(list(scratch.glob(f"{prefix}*")), glob=False), scratch / f"regrouped {prefix}"
+    rows = pl.scan_parquet(list(scratch.glob(f"{prefix}*")), glob=False)
+    out = scratch / f"regrouped {prefix}"
     rows.with_columns(key=key).sink_parquet(pl.PartitionBy(out, key="key", include_key=False), mkdir=True)
     for folder in sorted(out.iterdir(), key=lambda folder: int(folder.name.removeprefix("key="))):
         yield pl.read_parquet(list(folder.iterdir()), glob=False)
@@ -97,7 +99,8 @@ def _answers(terms: pl.DataFrame, answer: Answerer) -> pl.DataFrame:
     distinct = pl.DataFrame(
         [pl.Series(field, values, pl.String) for field, values in zip(FIELDS, columns, strict=True)]
     )
-    answers, place = in_pieces(answer, distinct, Pools.of(distinct)), {row: number for number, row in enumerate(named)}
+    answers = in_pieces(answer, distinct, Pools.of(distinct))
+    place = {row: number for number, row in enumerate(named)}
     places = pl.Series([place.get(row) for row in rows], dtype=pl.UInt32)
     if not places.has_nulls():
         return answers[places]

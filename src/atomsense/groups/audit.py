@@ -28,7 +28,9 @@ from atomsense.runtime.progress import progress
 from atomsense.runtime.threads import one_blas_thread
 from atomsense.text.draws import draw
 
-FOLDS, EXAMPLES, FEWEST_CONCEPTS = 5, 150_000, 20
+FOLDS = 5
+EXAMPLES = 150_000
+FEWEST_CONCEPTS = 20
 NGRAM_SAMPLE = 0.05  # as in the default run
 SHOWN = ("source", "hierarchy", "folded_name", "word", "ngrams")
 
@@ -59,9 +61,11 @@ def proposals_for(atoms: pl.DataFrame, seed: int) -> pl.DataFrame:
     evidence = replace(parts.pop()[1], candidates=candidates, features=features)
     parts.clear()
 
-    right, rates = candidates == group_numbers(concepts["group"])[:, None], balanced_rates(concepts, EXAMPLES)
+    right = candidates == group_numbers(concepts["group"])[:, None]
+    rates = balanced_rates(concepts, EXAMPLES)
     taught = draw(concepts["concept"], seed, "audit examples").to_numpy() < rates
-    first_half, probabilities = Sampling(1, seed).in_first_half(concepts).to_numpy(), np.zeros(candidates.shape)
+    first_half = Sampling(1, seed).in_first_half(concepts).to_numpy()
+    probabilities = np.zeros(candidates.shape)
     for half in (first_half, ~first_half):
         rows = taught & ~half
         ranker = Ranker.fit(features[rows], right[rows], 1 / rates[rows], RankerSettings(), seed)
@@ -115,11 +119,13 @@ def _out_of_fold(atoms: pl.DataFrame, seed: int) -> Iterator[tuple[pl.DataFrame,
     )
     with progress("Auditing", len(atoms)) as advance:
         for fold in range(FOLDS):
-            rest, judged = atoms.filter(pl.col("fold") != fold), atoms.filter(fold=fold)
+            rest = atoms.filter(pl.col("fold") != fold)
+            judged = atoms.filter(fold=fold)
             experts = LexicalExperts.fit(rest, Sampling(NGRAM_SAMPLE, seed).ngram_rates(rest), FusedSettings(), seed)
             all_pools = Pools(judged["concept"].rank("dense").to_numpy().astype(np.int64) - 1)
             for rows in all_pools.chunks():
-                terms, pools = judged[rows], all_pools.within(rows)
+                terms = judged[rows]
+                pools = all_pools.within(rows)
                 evidence = Evidence.of_groups(terms, experts.scores(terms), pools)
                 firsts = np.unique(pools.numbers, return_index=True)[1]
                 pooled = [place for place, name in enumerate(evidence.names) if POOLED in name]

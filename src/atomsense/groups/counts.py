@@ -75,7 +75,8 @@ def _parentheses(terms: pl.DataFrame) -> Keys:
         if source and ")" in name
         for text in PARENTHESIS.findall(name.lower())
     }
-    rows, keys = np.array([row for row, _ in found], np.int64), [key for _, key in found]
+    rows = np.array([row for row, _ in found], np.int64)
+    keys = [key for _, key in found]
     return Keys(rows, hashes(keys), lambda chosen: [keys[place] for place in chosen.tolist()])
 
 
@@ -139,17 +140,24 @@ def count(features: Iterable[str], atoms: pl.DataFrame, labels: NDArray[np.uint8
 
 @compiled
 def _counts(entries: Hashes, atoms: NDArray[np.uint32], keys: Hashes) -> tuple[Places, Places, Doubles, Doubles]:
-    firsts, ends, size = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
+    firsts = np.empty(len(keys), np.int64)
+    ends = np.empty(len(keys), np.int64)
+    size = 0
     for key in range(len(keys)):
         firsts[key] = end = _first_from(entries, keys[key] & ~LABEL_BITS)
         while end < len(entries) and entries[end] <= keys[key] | LABEL_BITS:
             end += 1
-        ends[key], size = end, size + end - firsts[key]
+        ends[key] = end
+        size = size + end - firsts[key]
     owners, labels = np.empty(size, np.int64), np.empty(size, np.int64)
-    counts, totals, row = np.empty(size), np.zeros(len(keys)), 0
+    counts = np.empty(size)
+    totals = np.zeros(len(keys))
+    row = 0
     for key in range(len(keys)):
         for place in range(firsts[key], ends[key]):
-            owners[row], labels[row], counts[row] = key, entries[place] & LABEL_BITS, atoms[place]
+            owners[row] = key
+            labels[row] = entries[place] & LABEL_BITS
+            counts[row] = atoms[place]
             totals[key] += atoms[place]
             row += 1
     return owners, labels, counts, totals
@@ -158,7 +166,8 @@ def _counts(entries: Hashes, atoms: NDArray[np.uint32], keys: Hashes) -> tuple[P
 @compiled
 def _first_from(entries: Hashes, least: np.uint64) -> int:
     """The place of the first entry that is at least this. Hashes are spread evenly, so a few guesses come close."""
-    place, density = 0, len(entries) / 2.0**64
+    place = 0
+    density = len(entries) / 2.0**64
     for _ in range(GUESSES if len(entries) else 0):
         place = min(max(place + int((float(least) - float(entries[place])) * density), 0), len(entries) - 1)
     while place > 0 and entries[place - 1] >= least:

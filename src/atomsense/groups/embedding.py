@@ -39,7 +39,8 @@ def embed_release(
     cluster: str | None = None,
 ) -> None:
     """Store the vectors that `after`, the embeddings of `previous`, lacks. `pretrained` has `words` and `encoder`."""
-    atoms, sampling = training_atoms(release), settings.sampling
+    atoms = training_atoms(release)
+    sampling = settings.sampling
     names: list[pl.Series] = []
     words: list[pl.Series] = []
     if uses_transformer(release, settings):

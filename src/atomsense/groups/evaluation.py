@@ -45,7 +45,8 @@ def outcomes(atoms: pl.DataFrame, fused: FusedModel, baselines: "Baselines | Non
 
 def _pooled(paper: pl.DataFrame, pools: Pools) -> list[pl.Series]:
     """The paper's best method when synonyms vote by its confidence, to tell what pooling alone is worth."""
-    group, confidence = Method.ATOM_HYBRID.value, f"{Method.ATOM_HYBRID} confidence"
+    group = Method.ATOM_HYBRID.value
+    confidence = f"{Method.ATOM_HYBRID} confidence"
     votes = paper.select(group, confidence, pool=pools.numbers).with_columns(
         share=pl.sum(confidence).over("pool", group) / pl.len().over("pool")
     )

@@ -67,7 +67,9 @@ def fit(
     log: Log = lambda *_: None,
 ) -> None:
     """`previous` is the release before and its model, whose answers on the new atoms teach and calibrate this one."""
-    release, sampling, atoms = inputs.release, settings.sampling, training_atoms(inputs.release)
+    release = inputs.release
+    sampling = settings.sampling
+    atoms = training_atoms(inputs.release)
     step = steps(inputs.name, 4 + settings.baselines)
     with scratch_beside(out.resolve(), "parts") as parts, ThreadPoolExecutor(1) as beside:
         step("holdouts")
@@ -86,7 +88,8 @@ def fit(
         holdouts = [(fold.hidden, inputs.fused_encoders(fold.names, settings)) for fold in folds]
         taught = None
         if earlier and pair and earlier.manifest["encoders"]["fused"] == list(encoders):
-            before = fused.FusedModel.open(earlier.folder / "fusion", inputs.fused_encoders(pair.names, settings))
+            earlier_encoders = inputs.fused_encoders(pair.names, settings)
+            before = fused.FusedModel.open(earlier.folder / "fusion", earlier_encoders.__getitem__)
             taught = before.experts, pair.new["aui"]
         with stored(parts / "fusion", fused.KIND) as (folder, _):
             fit_fused(atoms, encoders, holdouts, taught, settings.fused, sampling).save(folder)
@@ -104,7 +107,7 @@ def fit(
         concepts.result()
 
         step("the withheld concepts")
-        masked = fused.FusedModel.open(parts / "fusion", encoders, masked=True)
+        masked = fused.FusedModel.open(parts / "fusion", encoders.__getitem__, masked=True)
         validation = outcomes(validation_atoms(atoms, sampling), masked, baselines)
         (parts / VALIDATION).parent.mkdir()
         validation.write_parquet(parts / VALIDATION)
@@ -116,7 +119,9 @@ def fit(
 
 def _holdouts(inputs: Inputs, atoms: pl.DataFrame, settings: GroupSettings) -> tuple[list[Fold], NameEncoder]:
     """The folds, and the name encoder that serves. A large release has more synonyms than one encoder can learn."""
-    release, sampling, folds = inputs.release, settings.sampling, [inputs.first_fold(atoms, settings)]
+    release = inputs.release
+    sampling = settings.sampling
+    folds = [inputs.first_fold(atoms, settings)]
     for number in range(1, sampling.folds(atoms, settings.fused.most_folds)):
         own = sampling.of_fold(number)
         folds.append(holdout_fold(release, atoms, own, number, names_without_holdout(release, own, settings.names)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from atomsense.groups.counts import Table
 from atomsense.text.hashing import Places, hashes
-from atomsense.text.normalising import key
+from atomsense.text.normalising import normalise
 
 LETTERS = 27  # a to z, and the edge of a word
 MOST_READ = 300_000
@@ -38,7 +38,7 @@ class LetterModel:
 
     def plausibility(self, names: list[str]) -> NDArray[np.float64]:
         """The probability that each name was not typed at random: 1 with a known word, and 0 with no Latin letter."""
-        split = [LATIN.findall(name.lower() if name.isascii() else key(name)) for name in names]
+        split = [LATIN.findall(name.lower() if name.isascii() else normalise(name)) for name in names]
         row, triples = _triples(split)
         odds = np.bincount(row, self.gains[triples], len(names)) + np.log(1 / GIBBERISH - 1)
         telling = [(row, word) for row, words in enumerate(split) for word in words if len(word) >= TELLING_WORD]

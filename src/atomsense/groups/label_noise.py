@@ -11,7 +11,8 @@ from atomsense.groups.methods import AUDIT_CONFIDENCE
 from atomsense.release.semantic_types import GROUPS, group_numbers
 from atomsense.text.draws import draw
 
-PLANTED, PRECISION = 0.01, 0.9
+PLANTED = 0.01
+PRECISION = 0.9
 
 
 def plant(proposals: pl.DataFrame, seed: int) -> pl.DataFrame:
@@ -37,7 +38,8 @@ def label_noise_test(atoms: pl.DataFrame, planted: pl.DataFrame, seed: int) -> d
     total = spoilt.drop_nulls("planted")["concept"].n_unique()
     flags = suspects(spoilt, proposals_for(spoilt, seed), 0)
     true = flags["concept"].is_in(planted["concept"].implode()).to_numpy()
-    listed, found = true[flags["confidence"].to_numpy() >= AUDIT_CONFIDENCE], true.cumsum()
+    listed = true[flags["confidence"].to_numpy() >= AUDIT_CONFIDENCE]
+    found = true.cumsum()
     precise = found[found >= PRECISION * np.arange(1, len(found) + 1)]
     return {
         "planted": total,

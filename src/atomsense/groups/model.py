@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from atomsense.encoders.names import NameEncoder
 from atomsense.encoders.pieces import PieceEncoder
 from atomsense.encoders.transformer import TransformerEncoder
 from atomsense.errors import InputError
-from atomsense.formats.lists import items
 from atomsense.groups.answering import answered
 from atomsense.groups.fused.embedded import Encode
 from atomsense.groups.fused.model import Answers, FusedModel
@@ -45,11 +45,12 @@ class GroupModel:
     """With `masked`, it does not look up the withheld concepts, and so can be judged on them."""
 
     def __init__(self, folder: Path, masked: bool = False) -> None:
-        self.folder, self.manifest, self._masked = folder, read_manifest(folder, MODEL_KINDS[GROUPS_MODEL]), masked
-        self.methods = [
-            *PAPER_METHODS * (folder / "waterfall").exists(),
-            *[Method.FUSED] * (folder / "fusion").exists(),
-        ]
+        self.folder = folder
+        self.manifest = read_manifest(folder, MODEL_KINDS[GROUPS_MODEL])
+        self._masked = masked
+        self.methods: list[Method] = list(PAPER_METHODS) if (folder / "waterfall").exists() else []
+        if (folder / "fusion").exists():
+            self.methods.append(Method.FUSED)
 
     def predict(
         self, terms: Any, method: str | None = None, min_confidence: float = MIN_CONFIDENCE, column: str | None = None
@@ -79,8 +80,7 @@ class GroupModel:
         """
         from atomsense.release.opening import opened
 
-        with opened(Path(release)) as existing:
-            return answered(terms, self.suggester(existing, min_confidence, sources, always_match), column)
+        return answered(terms, self.suggester(opened(Path(release)), min_confidence, sources, always_match), column)
 
     @staticmethod
     def audit(release: str | PathLike[str], min_confidence: float = AUDIT_CONFIDENCE) -> Any:
@@ -88,8 +88,7 @@ class GroupModel:
         from atomsense.groups.audit import audit
         from atomsense.release.opening import opened
 
-        with opened(Path(release)) as existing:
-            return audit(existing, min_confidence, seed=0).to_pandas()
+        return audit(opened(Path(release)), min_confidence, seed=0).to_pandas()
 
     def rules(self) -> pl.DataFrame:
         """The rules that step 5 of the waterfall mined."""
@@ -104,9 +103,10 @@ class GroupModel:
         self, release: "Release", min_confidence: float, sources: Sequence[str] = (), always_match: bool = False
     ) -> Answerer:
         predict = self.predictor(Method.FUSED, min_confidence)
-        suggest = self.concepts.suggester(release, items(sources), always_match)
+        suggest = self.concepts.suggester(release, sources, always_match)
         # An existing concept has its group already, so doubt about the group counts only for a new one.
-        is_new, in_doubt = pl.col("suggested_concept").is_null(), pl.col("concept_confidence") < min_confidence
+        is_new = pl.col("suggested_concept").is_null()
+        in_doubt = pl.col("concept_confidence") < min_confidence
         needs_review = in_doubt | (is_new & pl.col("needs_review"))
         return lambda terms, pools: (
             predict(terms, pools).hstack(suggest(terms, pools)).with_columns(needs_review=needs_review)
@@ -125,13 +125,7 @@ class GroupModel:
 
     @cached_property
     def fused(self) -> FusedModel:
-        encoders: dict[str, Encode] = {
-            "names": self.names.encode,
-            "pieces": PieceEncoder(self.folder / "pieces").encode,
-        }
-        if "transformer" in self.manifest["encoders"]["fused"]:
-            encoders["transformer"] = TransformerEncoder(self.folder / "encoder").encode
-        return FusedModel.open(self.folder / "fusion", encoders, self._masked)
+        return FusedModel.open(self.folder / "fusion", self._encoder, self._masked)
 
     @cached_property
     def concepts(self) -> "ConceptModel":
@@ -143,6 +137,19 @@ class GroupModel:
     @cached_property
     def baselines(self) -> "Baselines":
         return self._baselines(None)
+
+    def _encoder(self, name: str) -> Encode:
+        match name:
+            case "names":
+                return self.names.encode
+            case "pieces":
+                return PieceEncoder(self.folder / "pieces").encode
+            case "words":
+                from atomsense.encoders.words import WordEncoder
+
+                return WordEncoder(self.folder / "words").encode
+            case _:
+                return TransformerEncoder(self.folder / "encoder", in_bulk=name == "bulk_transformer").encode
 
     def _baselines(self, embeddings: Path | None) -> "Baselines":
         from atomsense.encoders.encoders import Encoders
@@ -171,8 +178,14 @@ class GroupModel:
             return groups | {"predicted_type": [None] * len(terms), "type_confidence": np.full(len(terms), np.nan)}
         terms = self.fused.spell(terms)
         scores = self.fused.experts.scores(terms)
-        groups = groups or self.fused.groups(terms, scores, pools)
+        groups = groups or self.fused.groups(terms, scores, pools, self._plausibility(terms))
         return groups | self.fused.types(terms, scores, pools, groups)
+
+    def _plausibility(self, terms: pl.DataFrame) -> NDArray[np.float64] | None:
+        """A model that was trained in format 2 has it from its waterfall."""
+        if self.manifest.get("migrated_from") != 2:
+            return None
+        return self.baselines.parts.answers(terms, ask_network=False)["plausibility"].to_numpy()
 
 
 def _table(answers: Answers, min_confidence: float) -> pl.DataFrame:
@@ -190,5 +203,9 @@ def _table(answers: Answers, min_confidence: float) -> pl.DataFrame:
 
 
 def _evidence(of_group: str, tui: str | None, plausibility: float) -> str:
-    of_type = f"; {tui} is {TYPE_NAMES[tui]}" if tui in TYPE_NAMES else ""
-    return of_group + of_type + "; the name is not spelt like any term" * (plausibility < 0.5)
+    parts = [of_group]
+    if tui in TYPE_NAMES:
+        parts.append(f"{tui} is {TYPE_NAMES[tui]}")
+    if plausibility < 0.5:
+        parts.append("the name is not spelt like any term")
+    return "; ".join(parts)

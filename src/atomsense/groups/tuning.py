@@ -89,7 +89,8 @@ def search_of_network(
 
     def prepare() -> Objective:
         examples, in_validation = data()
-        training, validation = np.flatnonzero(~in_validation), np.flatnonzero(in_validation)
+        training = np.flatnonzero(~in_validation)
+        validation = np.flatnonzero(in_validation)
         weights = 1 / examples.rates.to_numpy()[validation]
 
         def objective(values: Values) -> Iterator[Figures]:

@@ -4,17 +4,18 @@ It chooses groups, types and concepts. All candidates share its weights, so what
 trusting a kind of evidence serves the rare ones too. Each candidate also sees the strongest of its rivals.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-BATCH, FEWEST_STEPS, ROWS_AT_ONCE = 256, 150, 512
+ROWS_AT_ONCE = 512
 ABSENT = -1e4
-LAYERS = ("own", "rivals", "joint", "score", "direct")
 
 # Questions by candidates by features. A question with fewer candidates is padded with NaN.
 Features = NDArray[Any]
@@ -48,23 +49,17 @@ class Ranker:
         several: bool = False,
     ) -> Self:
         """`right` marks the right candidates, of which a question has one at most unless `several`."""
-        rng = np.random.default_rng(seed)
-        weights = _initial(features, settings.hidden, rng)
-        # Half of an importance is spent on drawing the question and half on its loss, so light ones are still seen.
-        roots = np.sqrt(importance / importance.mean())
-        steps = max(FEWEST_STEPS, int(settings.passes * min(len(features), 64_000 + len(features) / 20) / BATCH))
-        means: Weights = {}
-        squares: Weights = {}
-        for step, batch in enumerate(rng.choice(len(features), (steps, BATCH), p=roots / roots.sum()), 1):
-            slopes = gradients(weights, features[batch].astype(np.float32), right[batch], roots[batch], several)
-            norm = max(1.0, sum(float(np.square(slope).sum()) for slope in slopes.values()) ** 0.5)
-            rate = settings.learning_rate * min(10 * step / steps, (1 + float(np.cos(np.pi * step / steps))) / 2)
-            for name, slope in slopes.items():  # AdamW
-                means[name] = 0.9 * means.get(name, 0) + 0.1 * slope / norm
-                squares[name] = 0.999 * squares.get(name, 0) + 0.001 * np.square(slope / norm)
-                update = means[name] / (1 - 0.9**step) / (np.sqrt(squares[name] / (1 - 0.999**step)) + 1e-8)
-                weights[name] -= rate * (update + settings.weight_decay * weights[name])
-        return cls({name: values.astype(float) for name, values in weights.items()})
+        from atomsense.learning.ranker_fit import fitted  # which starts torch, and answering does without it
+
+        return cls(fitted(features, right, importance, settings, seed, several))
+
+    @classmethod
+    def linear(cls, weights: Sequence[float], bias: float) -> Self:
+        """One whose log odds are a weighted sum of the features."""
+        width = len(weights)
+        zeros = {name: np.zeros(shape) for name, shape in shapes(width, hidden=1).items()}
+        direct = {"direct.weight": np.array([weights], float), "direct.bias": np.array([bias])}
+        return cls(zeros | direct | {"centre": np.zeros(width), "scale": np.ones(width), "ceiling": np.array(0.9999)})
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -80,66 +75,38 @@ class Ranker:
 
     def probabilities(self, features: Features, several: bool = False) -> NDArray[np.float64]:
         """Each candidate's probability of being right. In fp64, so that the other questions leave no trace."""
-        starts = range(0, len(features) or 1, ROWS_AT_ONCE)
-        scores = np.concatenate([_forward(self.weights, features[at : at + ROWS_AT_ONCE])[-1] for at in starts])
-        return np.asarray(_probabilities(scores, several) * self.ceiling)
+        parts = (features[start : start + ROWS_AT_ONCE] for start in range(0, len(features) or 1, ROWS_AT_ONCE))
+        scores = np.concatenate([log_odds(np, self.weights, *standardised(self.weights, part)) for part in parts])
+        top = np.maximum(scores if several else scores.max(1, keepdims=True), 0)
+        odds = np.exp(scores - top)
+        rivals = odds if several else odds.sum(1, keepdims=True)
+        return np.asarray(odds / (rivals + np.exp(-top)) * self.ceiling)
 
 
-def gradients(
-    weights: Weights, features: Features, right: NDArray[np.bool_], importance: NDArray[Any], several: bool
-) -> Weights:
-    """Of the mean cross-entropy, by the chain rule."""
-    inputs, own, strongest, joint, scores = _forward(weights, features)
-    errors = (_probabilities(scores, several) - right) * (scores > ABSENT) * (importance / len(right))[:, None]
-    errors = errors[..., None].astype(inputs.dtype)
-    at_joint = errors * weights["score.weight"] * (joint > 0)
-    at_rivals = at_joint.sum(1, keepdims=True)
-    through_rivals = (own == strongest) * _times(at_rivals, weights["rivals.weight"])
-    at_own = (_times(at_joint, weights["joint.weight"]) + through_rivals) * (own > 0)
-    slopes = {}
-    pairs = (at_own, inputs), (at_rivals, strongest), (at_joint, own), (errors, joint), (errors, inputs)
-    for layer, (after, before) in zip(LAYERS, pairs, strict=True):
-        slopes[f"{layer}.weight"] = after.reshape(-1, after.shape[2]).T @ before.reshape(-1, before.shape[2])
-        slopes[f"{layer}.bias"] = after.sum((0, 1))
-    return slopes
+def shapes(width: int, hidden: int) -> dict[str, tuple[int, ...]]:
+    """Of the weights that are learnt."""
+    layers = {"own": (hidden, width), "rivals": (hidden, hidden), "joint": (hidden, hidden)}
+    layers |= {"score": (1, hidden), "direct": (1, width)}
+    biases = {f"{name}.bias": shape[:1] for name, shape in layers.items()}
+    return {**{f"{name}.weight": shape for name, shape in layers.items()}, **biases}
 
 
-def _initial(features: Features, hidden: int, rng: np.random.Generator) -> Weights:
-    width = features.shape[2]
-    some = features[:: len(features) // 20_000 + 1].reshape(-1, width).astype(np.float32)
-    some = np.nan_to_num(some[~np.isnan(some[:, 0])])
-    some = some if len(some) else np.zeros((1, width), np.float32)
-    weights: Weights = {"centre": some.mean(0), "scale": some.std(0) + 0.1}
-    weights["ceiling"] = np.array(1 - 1 / min(len(features) + 2, 20_000))
-    shapes = (hidden, width), (hidden, hidden), (hidden, hidden), (1, hidden), (1, width)
-    for layer, (outputs, inputs) in zip(LAYERS, shapes, strict=True):
-        weights[f"{layer}.weight"] = rng.uniform(-1, 1, (outputs, inputs)) / inputs**0.5
-        weights[f"{layer}.bias"] = np.zeros(outputs)
-    return {name: values.astype(np.float32) for name, values in weights.items()}
-
-
-def _forward(weights: Weights, features: Features) -> tuple[NDArray[Any], ...]:
-    """Every layer's output. The last is each candidate's log odds against there being no right one."""
-
-    def layer(name: str, values: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(_times(values, weights[f"{name}.weight"].T) + weights[f"{name}.bias"])
-
-    present = ~np.isnan(features[..., :1])
+def standardised(weights: Weights, features: Features) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The network's inputs, and which candidates are present."""
     inputs = (features - weights["centre"]) / weights["scale"]
     inputs[np.isnan(inputs)] = 0
-    own = np.maximum(layer("own", inputs), 0) * present
-    strongest = own.max(1, keepdims=True)
-    joint = np.maximum(layer("joint", own) + layer("rivals", strongest), 0)
-    scores = np.where(present, layer("score", joint) + layer("direct", inputs), ABSENT)[..., 0]
-    return inputs, own, strongest, joint, scores
+    return inputs, ~np.isnan(features[..., :1])
 
 
-def _times(values: NDArray[Any], matrix: NDArray[Any]) -> NDArray[Any]:
-    """As one product, which is several times faster than one for each question."""
-    return np.asarray(values.reshape(-1, values.shape[2]) @ matrix).reshape(*values.shape[:2], matrix.shape[1])
+def log_odds(library: ModuleType, weights: Mapping[str, Any], inputs: Any, present: Any) -> Any:
+    """Of each candidate against there being no right one. `library` is numpy or torch, whichever the arrays are of."""
 
+    def layer(name: str, values: Any) -> Any:
+        # As one product, which is several times faster than one for each question.
+        outputs = values.reshape(-1, values.shape[2]) @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+        return outputs.reshape(*values.shape[:2], outputs.shape[1])
 
-def _probabilities(scores: NDArray[Any], several: bool) -> NDArray[Any]:
-    top = np.maximum(scores if several else scores.max(1, keepdims=True), 0)
-    odds = np.exp(scores - top)
-    return np.asarray(odds / ((odds if several else odds.sum(1, keepdims=True)) + np.exp(-top)))
+    own = layer("own", inputs).clip(0) * present
+    strongest = library.amax(own, axis=1, keepdims=True)
+    joint = (layer("joint", own) + layer("rivals", strongest)).clip(0)
+    return library.where(present, layer("score", joint) + layer("direct", inputs), ABSENT)[..., 0]

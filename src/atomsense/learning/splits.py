@@ -106,7 +106,8 @@ class Sampling:
     ) -> pl.Series:
         """The atoms of some kinds, which together hold at most `share`, and each at most `largest` of that."""
         sizes = kinds.rename("kind").value_counts()
-        chosen, room = [], share * len(kinds)
+        chosen = []
+        room = share * len(kinds)
         for kind, size in sizes.sort(draw(sizes["kind"], self.seed, purpose)).rows():
             if size <= min(room, largest * share * len(kinds)):
                 chosen.append(kind)

@@ -42,7 +42,7 @@ def source_names(atoms: pl.DataFrame) -> dict[str, str]:
 def _tidy_column(field: str, column: pl.Series) -> pl.Series:
     if len(column) <= FEW_ROWS:
         return pl.Series([_tidy_value(field, value) for value in column.to_list()], dtype=pl.String)
-    suspect = column.str.contains(r"[^ -~]|  |^ | $|^$" + "|[a-z]" * (field == "source"))
+    suspect = column.str.contains(r"[^ -~]|  |^ | $|^$" + ("|[a-z]" if field == "source" else ""))
     if field == "source_concept":
         suspect |= column.str.to_uppercase().is_in(list(PLACEHOLDERS))
     odd = column.filter(suspect).unique()

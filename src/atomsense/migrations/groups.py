@@ -1,34 +1,35 @@
-"""Group models of formats 1 and 2.
+"""Group models of formats 1 to 3.
 
 Format 1 has only the paper's methods, and keeps the waterfall's keys as text. Format 2 adds a fused model that reads
 names as they are written, through the word vectors and the transformer, and finds neighbours with FAISS.
+Format 3 differs from today's only in how it spells words and in the features of `suggest`.
 """
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from atomsense.encoders.index import VectorIndex
-from atomsense.encoders.transformer import TransformerEncoder
-from atomsense.encoders.words import WordEncoder
 from atomsense.errors import InputError
 from atomsense.groups.counts import LABEL_BITS, Table
 from atomsense.groups.fused import model as fused
-from atomsense.groups.fused.embedded import Encode
-from atomsense.groups.fused.evidence import OF_TERM, Scores
+from atomsense.groups.fused.evidence import OF_TERM
 from atomsense.groups.fused.lexical import BY_GROUP
-from atomsense.groups.fused.spelling import QUALIFIER
+from atomsense.groups.fused.spelling import Spelling
 from atomsense.groups.gibberish import letter_gains
 from atomsense.groups.model import GroupModel
 from atomsense.groups.paper import waterfall
 from atomsense.learning.ranker import Ranker
-from atomsense.migrations import concepts
+from atomsense.migrations.concepts import from_format_2, from_format_3
+from atomsense.migrations.parts import converted, current, with_features
 from atomsense.release.semantic_types import TYPES, group_numbers
-from atomsense.runtime.storage import MANIFEST, link_or_copy, read_json, read_manifest, stored, write_json
+from atomsense.runtime.forks import fork_proof
+from atomsense.runtime.kinds import GROUPS_MODEL, MODEL_KINDS
+from atomsense.runtime.storage import link_or_copy, read_json, read_manifest, stored, write_json
 from atomsense.text.hashing import hashes
 
 # In a process of its own, since FAISS and torch each bring an OpenMP runtime.
@@ -42,45 +43,28 @@ for start in range(0, index.ntotal, 50_000):
     vectors[start : start + 50_000] = index.reconstruct_n(start, min(50_000, index.ntotal - start))
 vectors.flush()
 """
-NEIGHBOURS, TERM_FEATURES = 20, 3
+NEIGHBOURS = 20
+TERM_FEATURES = 3
 
 
-def migrate(old: Path, out: Path) -> dict[str, Path]:
-    """Write the parts that differ into `out`, and return all parts."""
-    parts = {part.name: part for part in old.iterdir() if (part / MANIFEST).is_file()}
-    if "fusion" not in parts:
+def open_groups(folder: Path, masked: bool = False) -> GroupModel:
+    return fork_proof(partial(_opened, masked=masked), folder)
+
+
+def _opened(folder: Path, masked: bool) -> GroupModel:
+    return GroupModel(current(folder, MODEL_KINDS[GROUPS_MODEL], _migrate), masked)
+
+
+def _migrate(old: Path, version: int, out: Path) -> None:
+    if version == 1:
         _hash_keys(old / "waterfall", out / "waterfall")
-        return parts | {"waterfall": out / "waterfall"}
-    _fused(old, out / "fusion")
-    concepts.migrate(old, out / "scorer")
-    return parts | {"fusion": out / "fusion", "scorer": out / "scorer"}
-
-
-def open_migrated(folder: Path) -> GroupModel:
-    model = GroupModel(folder)
-    if (folder / "fusion").exists():
-        words, transformer = WordEncoder(folder / "words"), TransformerEncoder(folder / "encoder", in_bulk=True)
-        encoders: dict[str, Encode] = {"words": words.encode, "transformer": transformer.encode}
-        parts = model.baselines.parts
-
-        class Fused(fused.FusedModel):
-            def plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
-                """The waterfall says which names may be random keystrokes."""
-                return parts.answers(terms, ask_network=False)["plausibility"].to_numpy()
-
-        model.fused = Fused.open(folder / "fusion", encoders, spell=_as_written, texts=_ngram_texts)
-        model.concepts = concepts.open_concepts(folder)
-    return model
-
-
-def _as_written(terms: pl.DataFrame) -> pl.DataFrame:
-    head = pl.col("words").str.replace(QUALIFIER.pattern, "").str.split(" ").list.last().str.strip_suffix("s")
-    # The encoders read `folded`, and were given the name in its own case.
-    return waterfall.as_written(terms).with_columns(head=head, folded="name")
-
-
-def _ngram_texts(terms: pl.DataFrame) -> tuple[pl.Series, pl.Series, pl.Series]:
-    return terms["words"], terms["words"].str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars(), terms["name"]
+    elif version == 2:
+        _fused(old, out / "fusion")
+        from_format_2(out)
+    else:
+        with converted(old / "fusion", out / "fusion", "**/*", spelling=Spelling.UNSPLIT):
+            pass  # only its manifest changes
+        from_format_3(old, out)
 
 
 def _hash_keys(old: Path, out: Path) -> None:
@@ -96,28 +80,22 @@ def _hash_keys(old: Path, out: Path) -> None:
 
 def _fused(model: Path, out: Path) -> None:
     old, tables = model / "fusion", model / "waterfall"
-    with stored(out, fused.KIND) as (folder, _):
+    with stored(out, fused.KIND, spelling=Spelling.AS_WRITTEN) as (folder, _):
         shared = (tables / f"{feature}.{part}.npy" for feature in BY_GROUP for part in ("entries", "atoms"))
         for file in (*old.glob("*.npy"), old / "network.safetensors", tables / "letters.npy", *shared):
             link_or_copy(file, folder / file.name)
         for name in ("groups", "types"):
-            _widened(Ranker.open(old / f"{name}.safetensors")).save(folder / f"{name}.safetensors")
+            ranker = Ranker.open(old / f"{name}.safetensors")
+            width = len(ranker.weights["centre"])
+            widened = with_features(ranker, range(width), range(width + len(OF_TERM) - TERM_FEATURES))
+            widened.save(folder / f"{name}.safetensors")
         np.save(folder / "type_ceilings.npy", np.ones(len(TYPES)))
-        lists = {"encoders": ["words", "transformer"], "indexes": ["transformer"], "neighbours": NEIGHBOURS}
+        lists = {"encoders": ["words", "bulk_transformer"], "indexes": ["bulk_transformer"], "neighbours": NEIGHBOURS}
         write_json(folder / "embedded.json", lists | {"sources": read_json(old / "sources.json")})
 
         command = [sys.executable, "-P", "-c", READ_FAISS, str(old / "neighbours.faiss"), str(folder / "vectors.npy")]
         if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
             raise InputError(f"{old / 'neighbours.faiss'}: cannot be read. {done.stderr.strip().splitlines()[-1:]}")
         vectors = np.load(folder / "vectors.npy", mmap_mode="r")
-        VectorIndex.build(vectors.__getitem__, len(vectors)).save(folder / "index_transformer")
+        VectorIndex.build(vectors.__getitem__, len(vectors)).save(folder / "index_bulk_transformer")
         (folder / "vectors.npy").unlink()
-
-
-def _widened(ranker: Ranker) -> Ranker:
-    """The features that it was never trained on get no weight."""
-    weights, added = dict(ranker.weights), len(OF_TERM) - TERM_FEATURES
-    for name, filling in (("centre", 0), ("scale", 1), ("own.weight", 0), ("direct.weight", 0)):
-        padding = np.full((*weights[name].shape[:-1], added), filling)
-        weights[name] = np.concatenate([weights[name], padding], -1)
-    return Ranker(weights)

@@ -16,7 +16,8 @@ def current_record(old: Path) -> Path:
     """A copy in today's form, made once. A group model was trained on its own cases, so it keeps none."""
     out = cache() / "records" / digest(str(old))
     if not out.exists():
-        facts, cases = read_json(old / "record.json"), pl.read_parquet(old / "cases.parquet", glob=False)
+        facts = read_json(old / "record.json")
+        cases = pl.read_parquet(old / "cases.parquet", glob=False)
         kept = {"senses": cases.rename({"id": "document", "truth": "gold"})} if "text" in cases.columns else {}
         with staged(out) as folder:
             test_sets = dict.fromkeys(kept, facts["cases_name"])

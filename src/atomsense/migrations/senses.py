@@ -1,81 +1,100 @@
-"""A sense model of format 1 or 2, as one of format 3 that has learnt nothing about confidence."""
+"""Sense models of formats 1 to 3. Those of 1 and 2 have learnt nothing about confidence."""
 
-import shutil
+import re
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import polars as pl
 
-from atomsense.encoders.names import NameEncoder
+from atomsense.lexicon.index import Lexicon
+from atomsense.lexicon.keys import word_key
+from atomsense.migrations.parts import converted, current
+from atomsense.migrations.trie import atoms_of, entries_of, table
+from atomsense.runtime.forks import fork_proof
+from atomsense.runtime.kinds import MODEL_KINDS, SENSES_MODEL
 from atomsense.runtime.mapped import write_mapped
-from atomsense.runtime.storage import MANIFEST, facts_of, read_json, stored, write_json
+from atomsense.runtime.storage import MANIFEST, link_or_copy, read_json
+from atomsense.senses.annotator import DESCRIBED
 from atomsense.senses.confidence import acronyms
-from atomsense.senses.confidence.trust import INDEXED, write_trust
-from atomsense.senses.context.vocabulary import BEHAVIOURS
-from atomsense.senses.index import with_numbered_sources
+from atomsense.senses.confidence.priors import Priors
+from atomsense.senses.context.vocabulary import BEHAVIOURS, Vocabulary
+from atomsense.senses.mentions import Kind
+from atomsense.senses.model import SenseModel
+from atomsense.text.normalising import normalise
 
 LACKS = (
     "This model was trained by an earlier atomsense. It has no codes, finds names only as they are spelt, and gives "
     "any name with one sense a confidence of 1. Train it again for those."
 )
 SURE = {"any": 40.0}  # log odds
+_NAME_IN_TRAIT = re.compile(r"(?<=\(')[^']+(?=', ')")
 
 
-def migrate(old: Path, scratch: Path) -> dict[str, Path]:
-    """Writes the parts that differ, and returns the folders of all."""
-    parts = {name: scratch / name for name in ("index", "learnt", "names")}
-    _index(old / "index", parts["index"])
-    _learnt(old / "learnt", parts["learnt"])
-    NameEncoder.of(np.zeros((1, 1), np.int8)).save(parts["names"])
-    return parts | {"encoder": old / "encoder"}
+def open_senses(folder: Path) -> SenseModel:
+    return fork_proof(_opened, folder)
 
 
-def _index(old: Path, out: Path) -> None:
-    kind, facts = _facts(old)
-    with stored(out, kind, **facts) as (folder, _):
-        shutil.copytree(old / "graph", folder / "graph", copy_function=shutil.copyfile)
-        concepts = _table(old / "concepts")
-        write_mapped(concepts.drop("sources", "atoms"), folder / "concepts")
-        codes = concepts.with_row_index("sense").select("sense", source="sources").explode("source")
-        codes = with_numbered_sources(codes, facts["sources"]).with_columns(code=pl.lit(None, pl.String))
-        write_mapped(codes, folder / "codes")
-
-        lexicon, entries = folder / "lexicon", _table(old / "lexicon/entries")
-        lexicon.mkdir()
-        shutil.copyfile(old / "lexicon/edges.npy", lexicon / "edges.npy")
-        write_mapped(_table(old / "lexicon/keys"), lexicon / "keys")
-        write_mapped(
-            entries.with_columns(code=codes["sense"].search_sorted(entries["sense"]), main=False), lexicon / "entries"
-        )
-        write_json(lexicon / "synonyms.json", {})
-        np.save(lexicon / "bags.npy", np.zeros(0, np.uint64))
-        np.save(lexicon / "bag_nodes.npy", np.zeros(0, np.int32))
+def _opened(folder: Path) -> SenseModel:
+    return SenseModel(current(folder, MODEL_KINDS[SENSES_MODEL], _migrate))
 
 
-def _learnt(old: Path, out: Path) -> None:
-    kind, facts = _facts(old)
-    with stored(out, kind, **facts | {"min_confidence": 0, "lacks": LACKS}) as (folder, _):
-        for file in [*old.glob("*.npy"), old / "windows.parquet"]:
-            shutil.copyfile(file, folder / file.name)
+def _migrate(old: Path, version: int, out: Path) -> None:
+    """The concepts keep their numbers, and the words their rows, since all that was learnt goes by those."""
+    entries = entries_of(old / "index")
+    with converted(old / "index", out / "index", "graph/*") as folder:
+        Lexicon.build(atoms_of(old / "index", entries)).save(folder / "lexicon")
+        write_mapped(table(old / "index/concepts").select("definition"), folder / "definitions")
+    if version < 3:
+        _without_confidence(old / "learnt", out / "learnt")
+    else:
+        _learnt(old / "learnt", entries, out / "learnt")
+    if (old / "annotations").exists():
+        _taught(old / "annotations", out / "annotations")
+
+
+def _without_confidence(old: Path, out: Path) -> None:
+    with converted(old, out, "*.npy", "windows.parquet", min_confidence=0, lacks=LACKS) as folder:
         unknown = dict.fromkeys(["capitals", *BEHAVIOURS], pl.lit(0, pl.Float32))
-        write_mapped(_table(old / "words").with_columns(**unknown), folder / "words")
-        write_trust(SURE, 1.0, pl.DataFrame(schema=INDEXED), folder)
+        write_mapped(_words(old).with_columns(**unknown), folder / "words")
+        Priors(Vocabulary.empty(), SURE, usually_exact=1.0).save(folder)
         pl.DataFrame(schema=acronyms.SCHEMA).write_parquet(folder / "acronyms.parquet")
-        acronyms.untrained_ranker(facts["acronym_trust"]).save(folder / "acronyms.safetensors")
+        acronyms.untrained_ranker(read_json(old / MANIFEST)["acronym_trust"]).save(folder / "acronyms.safetensors")
         pl.DataFrame(schema={"document": pl.String}).write_parquet(folder / "documents.parquet")
 
 
-def _facts(part: Path) -> tuple[str, dict[str, Any]]:
-    manifest = read_json(part / MANIFEST)
-    return manifest["kind"], facts_of(manifest)
+def _learnt(old: Path, entries: pl.DataFrame, out: Path) -> None:
+    changed = entries.filter(pl.col("spelling") != pl.col("wording"))
+    before, after = (_prior_keys(changed[column], changed["sense"]) for column in ("spelling", "wording"))
+    keys = pl.DataFrame({"before": before, "after": after}).unique("before")
+    indexed = table(old / "indexing").with_columns(pl.col("key").replace(keys["before"], keys["after"]))
+    with converted(old, out, "*.npy", "*.parquet", "*.safetensors") as folder:
+        write_mapped(_words(old), folder / "words")
+        write_mapped(indexed.sort("key"), folder / "indexing")
+        link_or_copy(old / "trust.json", folder / "priors.json")
 
 
-def _table(stem: Path) -> pl.DataFrame:
-    """Format 1 keeps Parquet where format 2 keeps Arrow."""
-    parquet = stem.with_suffix(".parquet")
-    return (
-        pl.read_parquet(parquet, glob=False)
-        if parquet.exists()
-        else pl.read_ipc(stem.with_suffix(".arrow").read_bytes())
-    )
+def _prior_keys(wordings: pl.Series, senses: pl.Series) -> pl.Series:
+    pairs = zip(wordings, senses, strict=True)
+    return pl.Series([word_key(f"{wording}|{Kind.NAME:d}|{sense}") for wording, sense in pairs], dtype=pl.UInt64)
+
+
+def _words(learnt: Path) -> pl.DataFrame:
+    """Where several words now have one key, as `2` and `II` do, the commonest keeps it."""
+    words = table(learnt / "words")
+    words = words.with_columns(key=pl.Series(map(_rekeyed, words["key"]), dtype=pl.String))
+    return words.with_columns(key=pl.when(pl.col("rank") == pl.min("rank").over("key")).then("key"))
+
+
+def _taught(old: Path, out: Path) -> None:
+    names, rates, concepts, codes = (table(old / name) for name in ("names", "rates", "concepts", "codes"))
+    names = names.with_columns(key=pl.Series(map(_rekeyed, names["key"]), dtype=pl.String))
+    traits = (_NAME_IN_TRAIT.sub(lambda name: _rekeyed(name[0]), trait) for trait in rates["trait"])
+    rates = rates.with_columns(trait=pl.Series(traits, dtype=pl.String))
+    with converted(old, out, "ranker.safetensors") as folder:
+        names = names.group_by("key", "case").agg(pl.col("senses").explode().unique().sort())
+        names.sort("key", "case").write_parquet(folder / "names.parquet")
+        rates.group_by("trait").sum().sort("trait").write_parquet(folder / "rates.parquet")
+        concepts.with_columns(codes["code"]).select(*DESCRIBED).write_parquet(folder / "concepts.parquet")
+
+
+def _rekeyed(key: str) -> str:
+    return normalise(key) or key  # a pause stays one

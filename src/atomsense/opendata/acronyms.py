@@ -9,11 +9,14 @@ import polars as pl
 
 from atomsense.formats.documents import Document, in_batches
 from atomsense.formats.wsd import INSTANCE
+from atomsense.lexicon.selection import Selection
+from atomsense.senses.finding.tagger import Tagger
 from atomsense.senses.index import Index
-from atomsense.senses.tagger.abbreviations import Definition, definitions, uses
-from atomsense.senses.tagger.tagger import Tagger, without_collector
-from atomsense.senses.tagger.tokens import singular
+from atomsense.senses.mentions import without_collector
+from atomsense.text.abbreviations import Definition, definitions, uses
 from atomsense.text.draws import draw
+from atomsense.text.normalising import singular
+from atomsense.text.reading import Batch
 
 MIN_ABSTRACTS, MAX_ABSTRACTS = 2, 100  # for each sense
 
@@ -21,7 +24,8 @@ MIN_ABSTRACTS, MAX_ABSTRACTS = 2, 100  # for each sense
 @without_collector()
 def acronym_instances(documents: Iterable[Document], index: Index) -> pl.DataFrame:
     """Instances of each acronym with two or more senses. The seed of the pipeline never changes them."""
-    tagger = index.tagger_of([source for source in index.sources if source == index.manifest["preferred_source"]])
+    preferred = {index.manifest["preferred_source"]}.intersection(index.lexicon.sources)
+    tagger = index.tagger_of(Selection(index.lexicon, preferred))
     shorts = [(document, {singular(found.short) for found in _acronyms(document.text)}) for document in documents]
     abstracts = Counter(short for _, own in shorts for short in own)
     defining = (document for document, own in shorts if any(abstracts[short] >= 2 * MIN_ABSTRACTS for short in own))
@@ -48,10 +52,11 @@ def _acronyms(text: str) -> Iterator[Definition]:
             yield found
 
 
-def _defined(batch: list[Document], tagger: Tagger, index: Index) -> Iterator[tuple[str, str, str, int, int, str]]:
-    mentions = tagger.tag(document.text for document in batch).mentions
-    for number, found in groupby(mentions, lambda mention: mention.text):
-        document, names = batch[number], [mention for mention in found if not mention.defined]
+def _defined(some: list[Document], tagger: Tagger, index: Index) -> Iterator[tuple[str, str, str, int, int, str]]:
+    batch = Batch(document.text for document in some)
+    for number, found in groupby(tagger.tag(batch).mentions, lambda mention: mention.text):
+        document = Document(some[number].id, batch.texts[number])
+        names = [mention for mention in found if not mention.defined]
         for definition in _acronyms(document.text):
             # In "high blood pressure (BP)", the acronym does not abbreviate the name that is found.
             long = [

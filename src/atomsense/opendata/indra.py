@@ -50,7 +50,8 @@ def _genes(wheel: ZipFile) -> Iterator[tuple[str, Record]]:
 def _ontology(terms: bytes, prefix: str) -> Records:
     records = {}
     for term in json.loads(terms):
-        curie, relations = _curie(prefix, term["id"]), term.get("relations", {})
+        curie = _curie(prefix, term["id"])
+        relations = term.get("relations", {})
         parents = [_curie(prefix, parent) for parent in relations.pop("is_a", [])]
         related = [_curie(prefix, other) for others in relations.values() for other in others]
         xrefs = _known_curies((xref["namespace"], xref["id"]) for xref in term["xrefs"]) if "xrefs" in term else ()

@@ -55,10 +55,12 @@ def _references(records: Records, loose: pl.DataFrame) -> list[Link]:
         for link in ((curie, other), (other, curie))
     }
     partners = Counter((curie, records[other].prefix) for curie, other in links)
-    names, in_use = dict(loose.select("curie", "name").rows()), set(loose.select("prefix", "name").rows())
+    names = dict(loose.select("curie", "name").rows())
+    in_use = set(loose.select("prefix", "name").rows())
 
     def holds(one: str, other: str) -> bool:
-        prefix, name = records[other].prefix, names.get(one)
+        prefix = records[other].prefix
+        name = names.get(one)
         if partners[one, prefix] > 1:
             return False
         return (prefix, name) not in in_use or any(name == normalise(synonym) for synonym in records[other].names)

@@ -57,7 +57,8 @@ def pointers(records: Records, auis: dict[str, str]) -> Iterator[tuple[str, str]
     @cache
     def above(curie: str) -> dict[str, str]:
         """Paths by their second-top node. The root has none of either."""
-        record, shortest = records[curie], dict[str, str]()
+        record = records[curie]
+        shortest = dict[str, str]()
         for parent in filter(records.__contains__, record.parents):
             for second, path in above(parent).items():
                 path = f"{path}.{auis[parent]}" if path else auis[parent]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from atomsense.errors import InputError
+from atomsense.errors import InputError, NoModel
 from atomsense.pipeline.tracking import places
 from atomsense.pipeline.tracking.history import History
 from atomsense.pipeline.tracking.places import CHALLENGER, CHAMPION, Listing
@@ -51,7 +51,7 @@ def _default(name: str) -> Path:
             f"No version of {name} is @{CHAMPION} or @{CHALLENGER}. `atomsense models` lists its versions: promote one "
             f"with `atomsense promote {name} --version N`, name one with --model, or run `dvc repro`."
         )
-    raise InputError(f"No {name} model is registered yet. Run `dvc repro`, or name a model with --model.")
+    raise NoModel(f"No {name} model is registered yet. Run `dvc repro`, or name a model with --model.")
 
 
 def _folder(name: str, wanted: str, listing: Listing, uri: str) -> Path:

@@ -13,7 +13,7 @@ def predictor(model: str | None) -> Predict:
     """The model is opened only if a concept needs it. The default one need not exist, but one that is named must."""
 
     def predict(terms: pl.DataFrame) -> pl.DataFrame | None:
-        from atomsense.migrations import open_groups
+        from atomsense.migrations.groups import open_groups
 
         try:
             folder = locate(model or GROUPS_MODEL)

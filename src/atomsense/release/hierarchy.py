@@ -66,7 +66,8 @@ def _counted(paths: pl.DataFrame) -> pl.DataFrame:
     runs = np.cumsum(atom != np.roll(atom, 1), dtype=np.uint64)
     order = (runs << np.uint64(32) | node >> np.uint64(32)).argsort()
     starts = np.flatnonzero((np.diff(runs, prepend=np.uint64(2**63)) != 0) | (node[order] != np.roll(node[order], 1)))
-    first, sizes = order[starts], np.diff(starts, append=len(order)).astype(np.uint32)
+    first = order[starts]
+    sizes = np.diff(starts, append=len(order)).astype(np.uint32)
     return pl.DataFrame(
         {"atom": atom[first], "node": node[first], "source": paths["SAB"].hash()[first], "paths": sizes}
     )
@@ -74,7 +75,8 @@ def _counted(paths: pl.DataFrame) -> pl.DataFrame:
 
 class Hierarchy:
     def __init__(self, paths: pl.DataFrame) -> None:
-        self._paths, self._nodes = paths, paths["node"].unique().implode()
+        self._paths = paths
+        self._nodes = paths["node"].unique().implode()
 
     def keys(self) -> list[pl.Expr]:
         """What `of_atoms` needs of a row of MRCONSO, besides the key of its descriptor."""
@@ -115,7 +117,8 @@ def _commonest(row: Numbers, rank: Numbers, paths: Numbers, rows: int) -> Number
     pairs = row * ranks + rank
     order = pairs.argsort(kind="stable")  # which is quick, since MRHIER is nearly in the order of MRCONSO
     starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-    totals, first = np.add.reduceat(paths[order], starts), order[starts]
+    totals = np.add.reduceat(paths[order], starts)
+    first = order[starts]
     least = np.zeros(rows, np.int64)
     np.minimum.at(least, row[first], rank[first] - totals * ranks)
     return np.where(least < 0, least % ranks, -1)

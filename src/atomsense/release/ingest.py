@@ -64,7 +64,9 @@ def ingest(
 
 
 def _counts(folder: Path) -> dict[str, Any]:
-    concept, predicted, has_group = pl.col("concept"), pl.col("predicted"), pl.col("group").is_not_null()
+    concept = pl.col("concept")
+    predicted = pl.col("predicted")
+    has_group = pl.col("group").is_not_null()
     counts = pl.scan_parquet(folder / "atoms.parquet", glob=False).select(
         atoms=pl.len(),
         concepts=concept.n_unique(),

@@ -77,7 +77,8 @@ def refuse_chance_joins(later: pl.LazyFrame, earlier: pl.LazyFrame, path: Path) 
     doubtful = doubtful.join(
         known.unique("concept", keep="first"), on="concept", suffix="_before", maintain_order="left"
     )
-    serial_here, serial_there = _is_serial(doubtful["concept"], ours), _is_serial(doubtful["concept"], theirs)
+    serial_here = _is_serial(doubtful["concept"], ours)
+    serial_there = _is_serial(doubtful["concept"], theirs)
     is_number = pl.col("concept").str.contains(r"^\d+$")
     # An id such as L001 is given on purpose, unless users have made up both series.
     both_made_up = pl.col("own") & pl.col("own_before") & serial_here & serial_there

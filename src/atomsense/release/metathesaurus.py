@@ -83,7 +83,9 @@ def _atoms(files: Files, filters: Filters, beside: Executor) -> tuple[pl.LazyFra
         return rows.select(*hierarchy.keys(), *map(key_of, FIELDS), *FIELDS, reason=reason, **ids, **details)
 
     columns = ["CUI", "LAT", "TS", "STT", "ISPREF", "AUI", *FIELDS, "SAB", "TTY", "STR", "SUPPRESS"]
-    blocks, kept, details = [], [], [*FIELDS, "name", "term_type", "preferred"]
+    blocks = []
+    kept = []
+    details = [*FIELDS, "name", "term_type", "preferred"]
     for rows in _blocks(files, "MRCONSO", columns, reduce):
         blocks.append(rows.drop(details).with_columns(kept=rows["reason"].is_null()))
         kept.append(rows.select(*ids, *details).filter(blocks[-1]["kept"]))

@@ -1,7 +1,5 @@
 """A release from whatever a user names: an ingested folder, or anything that `ingest` takes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,10 +13,9 @@ from atomsense.runtime.storage import digest, file_digest, kind_of
 KEPT_RELEASES = 8
 
 
-@contextmanager
-def opened(source: Path, filters: Filters | None = None, seed: int = 0) -> Iterator[Release]:
+def opened(source: Path, filters: Filters | None = None, seed: int = 0) -> Release:
     """What has to be ingested is kept in the cache by its content, where only its owner can read it."""
-    yield Release(source) if kind_of(source) == KIND else _cached(source, filters or Filters(), seed)
+    return Release(source) if kind_of(source) == KIND else _cached(source, filters or Filters(), seed)
 
 
 def _cached(source: Path, filters: Filters, seed: int) -> Release:

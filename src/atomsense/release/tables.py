@@ -60,6 +60,12 @@ class Release:
         self.folder = folder
         self.manifest = read_manifest(folder, KIND)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Release) and other.digest == self.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
     @property
     def digest(self) -> str:
         return str(self.manifest["digest"])

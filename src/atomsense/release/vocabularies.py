@@ -86,7 +86,10 @@ def _ontology(path: Path) -> Tables:
     terms = {term.id: term for term in stanzas if term.names and not term.obsolete}
     if not terms:
         raise InputError(f"{path}: every term is obsolete or has no name.")
-    nodes, rows, relations, definitions = _nodes(terms), [], [], []
+    nodes = _nodes(terms)
+    rows = []
+    relations = []
+    definitions = []
     for term in terms.values():
         source, record = in_umls(term.id)
         source = source or source_of(path)
@@ -106,12 +109,13 @@ def _ontology(path: Path) -> Tables:
 
 def _nodes(terms: dict[str, Term]) -> dict[str, str]:
     """The name of the node near the top of each term's shortest path."""
-    number, children = {curie: str(place) for place, curie in enumerate(terms)}, defaultdict(list)
+    number = {curie: str(place) for place, curie in enumerate(terms)}
+    children = defaultdict(list)
     for term in terms.values():
         for parent in filter(terms.__contains__, term.parents):
             children[parent].append(term.id)
     roots = [curie for curie in children if not terms.keys() & terms[curie].parents]
-    paths = {root: ["root"] * (len(roots) > 1) for root in roots}
+    paths = {root: ["root"] if len(roots) > 1 else [] for root in roots}
     waiting = deque(roots)
     while waiting:
         parent = waiting.popleft()

@@ -75,6 +75,7 @@ def _connect(address: str) -> Any:
         except (ConnectionError, ValueError) as error:
             raise InputError(f"cluster.address: no Ray cluster answers at {address}. {error}") from error
         context = ray.data.DataContext.get_current()
-        context.execution_options.preserve_order, context.enable_progress_bars = True, False
+        context.execution_options.preserve_order = True
+        context.enable_progress_bars = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
     return ray

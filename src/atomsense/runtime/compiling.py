@@ -28,12 +28,14 @@ def compiled(loop: Loop) -> Loop:
     return cast(Loop, dispatcher)
 
 
-def _widened(_: Any, bits: Any) -> Any:
-    def convert(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
+def _widened(_: Any, kind: Any) -> Any:
+    def convert(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        if kind == types.uint16:
+            return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
+        return context.cast(builder, arguments[0], kind, types.float32)
 
-    return types.float32(types.uint16), convert
+    return types.float32(kind), convert
 
 
-# In a compiled loop, the fp32 number that the 16 bits of an fp16 one stand for. Numba has no such type.
+# In a compiled loop, a number as fp32. Numba has no fp16, so a uint16 stands for the one that has its bits.
 widened = cast(Callable[[Any], float], intrinsic(_widened))

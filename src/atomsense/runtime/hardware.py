@@ -57,7 +57,8 @@ def side_by_side(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Res
 def _cores() -> ThreadPoolExecutor:
     """The threads are kept, since oneDNN prepares each shape of batch anew for every thread."""
     threads = torch.get_num_threads()
-    pool, all_started = ThreadPoolExecutor(threads), Barrier(threads)
+    pool = ThreadPoolExecutor(threads)
+    all_started = Barrier(threads)
 
     def start(_: int) -> None:
         torch.get_num_threads()  # or the thread's first operation would reset it

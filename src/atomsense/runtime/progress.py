@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import count
 from typing import TypeVar
 
@@ -23,7 +24,8 @@ def steps(subject: str, total: int) -> Callable[[str], None]:
 
 def counted(batches: Iterable[Batch], unit: str) -> Iterator[Batch]:
     """Pass on a stream of unknown length, saying at times how much of it is done."""
-    done, last_line = 0, time.monotonic()
+    done = 0
+    last_line = time.monotonic()
     for batch in batches:
         if done and time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
@@ -56,3 +58,6 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
     finally:
         if not bar.disable:  # a disabled bar prints an empty line when it stops
             bar.stop()
+
+
+notice_once = lru_cache(64)(notice)

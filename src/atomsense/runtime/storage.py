@@ -12,7 +12,7 @@ from typing import Any
 from atomsense.errors import InputError
 from atomsense.runtime.staging import copy_permissions, require_writable, staged
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 UNLISTED_FILES = ("atoms.parquet", "all_auis.parquet", "relations.parquet", "definitions.parquet")
 
@@ -92,7 +92,12 @@ def assemble(kind: str, parts: dict[str, Path], facts: dict[str, Any], out: Path
     with stored(out, kind, **facts) as (folder, recorded):
         for name, part in parts.items():
             shutil.copytree(part, folder / name, copy_function=link_or_copy)
-        recorded["sizes"] = {name: path.stat().st_size for name, path in _files(folder).items()}
+        recorded["sizes"] = sizes_of(folder)
+
+
+def sizes_of(folder: Path) -> dict[str, int]:
+    """As the fact `sizes`, they let `read_manifest` notice a file that is missing or cut short."""
+    return {name: path.stat().st_size for name, path in _files(folder).items()}
 
 
 def link_or_copy(source: str | Path, copy: str | Path) -> None:

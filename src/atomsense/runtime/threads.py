@@ -12,7 +12,8 @@ import polars as pl
 from threadpoolctl import ThreadpoolController
 
 THREADS = min(pl.thread_pool_size(), 4)  # more would only wait for the interpreter
-_lock, _limits = Lock(), list[Any]()
+_lock = Lock()
+_limits = list[Any]()
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

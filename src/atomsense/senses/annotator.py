@@ -1,92 +1,100 @@
-"""From text to mentions: find what may be one, judge it, settle its sense, and keep the best of those that overlap."""
+"""From texts to a table of mentions, in five steps: read, find, weigh, settle and flag."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
+import polars as pl
 
-from atomsense.learning.ranker import Ranker
-from atomsense.senses import choices
-from atomsense.senses.choices import Floats
-from atomsense.senses.confidence.acronyms import Acronyms
-from atomsense.senses.confidence.trust import Trust
-from atomsense.senses.questions import Questions
-from atomsense.senses.signals import Signals
-from atomsense.senses.tagger.finder import Finder
-from atomsense.senses.tagger.mentions import Batch, Kind, Mention, resolved
-from atomsense.senses.tagger.tagger import Tagged
+from atomsense.assertions import FLAGS, Cues, flags_in
+from atomsense.formats.documents import Document
+from atomsense.learning.metrics import reported
+from atomsense.senses.confidence.priors import Priors
+from atomsense.senses.finding.finder import Finder
+from atomsense.senses.finding.overlaps import resolved, surest
+from atomsense.senses.mentions import Kind, Mention
+from atomsense.senses.settling import Context, settle
+from atomsense.text.reading import Batch
 
-
-def surest(mention: Mention) -> tuple[float, int]:
-    return -mention.confidence, mention.start - mention.end
+DESCRIBED = dict.fromkeys(("concept", "name", "group", "code"), pl.String)
 
 
 @dataclass(frozen=True)
 class Annotator:
     finder: Finder
-    trust: Trust
-    acronyms: Acronyms
-    ranker: Ranker  # of the senses of acronyms
-    by_context: Callable[[Questions], tuple[Signals, Floats]]
-    taught: Callable[[Batch, list[Mention]], Iterable[Mention]] | None  # judges settled candidates anew
+    priors: Priors
+    cues: Cues
+    context: Context | None = None  # without a corpus, there is none
+    taught: Callable[[Batch, list[Mention]], Iterable[Mention]] | None = None  # judges settled candidates anew
+    # The concepts that only annotations have. They are numbered after the lexicon's.
+    taught_concepts: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=DESCRIBED))
 
-    def mentions(self, batch: Batch, least: float, nested: bool) -> list[Mention]:
-        """Those whose words mean some concept with a probability of at least `least`."""
-        found, wanted = self.candidates(batch), self.finder.tagger.selection.wanted
-
-        def likely(mentions: Iterable[Mention]) -> list[Mention]:
-            return [one for one in mentions if one.plausibility >= least and wanted[one.sense.concept]]
-
-        if self.taught:
-            self.settle(batch, found)
-            return resolved(batch, likely(self.taught(batch, found)), nested, surest)
-        kept = resolved(batch, [mention for mention in found if mention.plausibility >= least], nested)
-        self.settle(batch, kept)
-        return likely(kept)
+    def table(self, documents: list[Document], least: float, nested: bool) -> pl.DataFrame:
+        batch = Batch(document.text for document in documents)
+        mentions = self.mentions(batch, self.candidates(batch), least, nested)
+        spans = [batch.readings[one.text].edits.in_given(one.start, one.end) for one in mentions]
+        sources = [documents[one.text] for one in mentions]
+        described = self.described(mentions)
+        columns = {
+            "number": pl.Series([one.text for one in mentions], dtype=pl.UInt32),
+            "document": pl.Series([document.id for document in sources], dtype=pl.String),
+            "start": pl.Series([start for start, _ in spans], dtype=pl.Int64),
+            "end": pl.Series([end for _, end in spans], dtype=pl.Int64),
+            "text": pl.Series(
+                [one.text[slice(*span)] for one, span in zip(sources, spans, strict=True)], dtype=pl.String
+            ),
+            **{name: described[name] for name in ("concept", "name", "group")},
+            "confidence": pl.Series([one.confidence for one in mentions], dtype=pl.Float64),
+            "code": described["code"],
+            **dict(zip(FLAGS, self._flags(batch, mentions).T, strict=True)),
+        }
+        return pl.DataFrame(columns).with_columns(reported(pl.col("confidence")))
 
     def candidates(self, batch: Batch) -> list[Mention]:
-        """Overlapping mentions, with their plausibility. An acronym's is not known until it is settled."""
+        """Overlapping mentions, each with the probability that it is one. The context decides that of an acronym."""
         found = self.finder.find(batch)
-        self.trust.judge(mention.term for mention in found)
+        self.priors.weigh(mention.term for mention in found)
         for mention in found:
-            mention.plausibility = 1 if mention.term.kind == Kind.ACRONYM else max(mention.term.trust)
+            mention.probability = 1 if mention.term.kind == Kind.ACRONYM else max(mention.term.priors)
         return found
 
-    def settle(self, batch: Batch, mentions: list[Mention]) -> None:
-        """Give each mention its sense and confidence."""
-        words, acronyms = [], []
-        tagged = Tagged(batch.texts, batch.tokens, mentions).in_passages()
-        for mention, placed in zip(mentions, tagged.mentions, strict=True):
-            if mention.term.kind == Kind.ACRONYM:
-                acronyms.append((mention, placed))
-            elif len(mention.term.senses) > 1:
-                words.append((mention, placed))
-            else:
-                mention.sense = mention.term.senses[0]
-                mention.confidence = mention.plausibility * mention.term.exactness[0]
-        asked = words + acronyms
-        if not asked:
-            return
-        questions = Questions.about(tagged, [placed for _, placed in asked])
-        numbers = questions.spans[:, 0].tolist()
-        terms = list({number: mention.term for number, (mention, _) in zip(numbers, asked, strict=True)}.values())
-        question, (signals, scores) = questions.options[0], self.by_context(questions)
+    def mentions(self, batch: Batch, found: list[Mention], least: float, nested: bool) -> list[Mention]:
+        """Those candidates, settled, that mean some concept with a probability of at least `least`."""
+        if self.taught:
+            self.settle(batch, found)
+            return resolved(batch, self._likely(self.taught(batch, found), least), nested, surest)
+        kept = resolved(batch, [mention for mention in found if mention.probability >= least], nested)
+        self.settle(batch, kept)
+        return self._likely(kept, least)
 
-        trust = np.array([trust for term in terms for trust in term.trust])
-        probability = choices.probabilities(question, scores + np.log(trust)) * choices.highest(question, trust)
-        if acronyms:
-            first = numbers[len(words)]
-            rows = question >= first
-            values = self.acronyms.features(signals, scores, terms, self.finder.tagger.selection)[rows]
-            features, place = choices.padded(question[rows] - first, values, np.nan)
-            probability[rows] = self.ranker.probabilities(features)[question[rows] - first, place]
-        best = choices.ranking(question, probability)[0]
-        places = best - question.searchsorted(np.arange(len(questions)))
-        answers = list(
-            zip(places.tolist(), probability[best].tolist(), np.bincount(question, probability).tolist(), strict=True)
-        )
-        for number, (mention, _) in zip(numbers, asked, strict=True):
-            place, mention.confidence, mention.plausibility = answers[number]
-            mention.sense = mention.term.senses[place]
-            if mention.term.kind != Kind.ACRONYM:
-                mention.confidence *= terms[number].exactness[place]
+    def settle(self, batch: Batch, mentions: list[Mention]) -> None:
+        settle(batch, mentions, self.context)
+
+    def is_wanted(self, concept: int) -> bool:
+        wanted = self.finder.tagger.selection.wanted
+        return concept >= len(wanted) or bool(wanted[concept])
+
+    def described(self, mentions: list[Mention]) -> pl.DataFrame:
+        """The concept, name, group and code of each mention's sense."""
+        selection = self.finder.tagger.selection
+        size = len(selection.lexicon.concepts)
+        senses = [(one.sense.concept, one.sense.atom) for one in mentions]
+        distinct = sorted(set(senses))
+        concepts, atoms = np.array(distinct, np.int64).reshape(-1, 2).T
+        listed = concepts < size
+        own = selection.lexicon.concepts[concepts[listed]]
+        codes = selection.codes(concepts[listed], atoms[listed])
+        own = pl.DataFrame([own["concept"], own["name"], own["group"], codes])
+        rows = {sense: row for row, sense in enumerate(distinct)}
+        every = own if listed.all() else pl.concat([own, self.taught_concepts[concepts[~listed] - size]])
+        return every[pl.Series([rows[sense] for sense in senses], dtype=pl.UInt32)]
+
+    def _likely(self, mentions: Iterable[Mention], least: float) -> list[Mention]:
+        return [one for one in mentions if one.probability >= least and self.is_wanted(one.sense.concept)]
+
+    def _flags(self, batch: Batch, mentions: list[Mention]) -> np.ndarray:
+        rows = [np.zeros((0, len(FLAGS)), bool)]
+        for text, own in groupby(mentions, lambda mention: mention.text):
+            rows.append(flags_in(batch.readings[text], [(one.start, one.end) for one in own], self.cues))
+        return np.concatenate(rows)

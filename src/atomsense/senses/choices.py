@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 
 TIE = 1e-9
 PRIOR_STRENGTH = 10  # the cost of doubling a weight is about that of this many wrong answers

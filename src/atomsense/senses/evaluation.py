@@ -11,7 +11,6 @@ from atomsense.senses import choices
 from atomsense.senses.index import Index
 from atomsense.senses.methods import DEFAULT_METHOD, SUBSETS, Method
 from atomsense.senses.model import ROWS_AT_ONCE, SenseModel
-from atomsense.senses.requests import read_requests
 from atomsense.senses.signals import Signals
 
 PLACE = ("document", "start", "end")
@@ -55,8 +54,9 @@ def mention_answers(model: SenseModel, cases: pl.DataFrame) -> pl.DataFrame:
 
 
 def _answers(model: SenseModel, instances: pl.DataFrame, baselines: bool) -> Iterator[pl.DataFrame]:
-    requests = read_requests(instances.select("text", "start", "end", "candidates").to_dicts(), model.index)
-    instances, signals = instances[requests.rows], model.signals(requests.questions)
+    requests = model.requests(instances.select("text", "start", "end", "candidates").to_dicts())
+    instances = instances[requests.asked]
+    signals = model.signals(requests.questions)
     (question, sense), gold = requests.questions.options, positions(model.index.concepts["concept"], instances["gold"])
     runs: dict[str, tuple[Method, Signals]] = {DEFAULT_METHOD.value: (DEFAULT_METHOD, signals)}
     if baselines:

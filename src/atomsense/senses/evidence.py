@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.context import similarity
 from atomsense.senses.methods import SUBSETS, Method
 from atomsense.senses.paper import pagerank
 from atomsense.senses.signals import QUICK, Signals, Weights
-from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY
+from atomsense.text.tokens import PAUSE_KEY
+from atomsense.text.words import FUNCTION_WORDS
 
 CUES = 4
 QUOTED = 60  # characters on each side
@@ -42,7 +43,8 @@ def cues(signals: Signals, method: Method, weights: Weights, best: Indices, seco
 def _telling_words(signals: Signals, weights: dict[str, float], best: Indices, second: Indices) -> list[str]:
     """The words that add most to the best sense's lead."""
     known, size = signals.knowledge, signals.knowledge.vocabulary.size
-    whole, near = signals.bags.whole.tocoo(), signals.bags.near[:, :size].tocoo()
+    whole = signals.bags.whole.tocoo()
+    near = signals.bags.near[:, :size].tocoo()
     lead = weights.get("cloze", 0) * (known.cloze.concept_vectors(best) - known.cloze.concept_vectors(second))
     profiles = weights["profile"] * (known.profiles.of(best) - known.profiles.of(second))
     shares = [

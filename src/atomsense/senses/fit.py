@@ -1,11 +1,13 @@
 """From a release and a corpus to a sense model, and from that and annotations to a better one."""
 
+import shutil
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
 
+from atomsense.assertions import Cues
 from atomsense.formats.annotations import read_annotations
 from atomsense.formats.corpus import sample_documents
 from atomsense.formats.document import Annotated, Document
@@ -20,10 +22,11 @@ from atomsense.runtime.storage import (
     read_json,
     read_manifest,
     require_replaceable,
+    stored,
 )
 from atomsense.senses.annotations.teaching import learn_annotations
 from atomsense.senses.index import Index, build_index
-from atomsense.senses.model import SenseModel
+from atomsense.senses.model import OWN_CUES, SenseModel
 from atomsense.senses.settings import SenseSettings
 from atomsense.senses.training import learn_senses
 
@@ -52,9 +55,12 @@ def fit(
     """
     require_replaceable(out, KIND)
     annotated = read_annotations(Path(settings.annotations), corpus) if settings.annotations else []
+    Cues.load(Path(settings.cues) if settings.cues else None)  # a faulty file is refused before the training
     documents = sample_documents(corpus, settings.max_documents)
     with scratch_beside(out, "senses") as scratch:
         parts = dict(zip(PARTS, (scratch / "index", scratch / "learnt", names, transformer), strict=True))
+        if settings.cues:
+            parts["cues"] = _stored_cues(Path(settings.cues), scratch / "cues")
         build_index(release, settings.preferred_source, parts["index"])
         index = Index(parts["index"])
         withheld = benchmarks(index, documents) if benchmarks else ()
@@ -87,10 +93,21 @@ def teach(model: Path, annotations: Path, out: Path, seed: int = 0, texts: Path 
     _teach(model, read_annotations(annotations, texts), out, seed)
 
 
+def _stored_cues(file: Path, out: Path) -> Path:
+    with stored(out, "cues") as (folder, _):
+        shutil.copyfile(file, folder / Path(OWN_CUES).name)
+    return out
+
+
 def _teach(model: Path, annotated: Sequence[Annotated], out: Path, seed: int) -> None:
     facts = facts_of(read_manifest(model, KIND))
     with scratch_beside(out, "annotations") as scratch:
         taught = scratch / "annotations"
         facts["annotations"] = learn_annotations(SenseModel(model, taught=False), annotated, seed, taught)
         facts["hashes"]["annotations"] = digest_of(taught)
-        assemble(KIND, {part: model / part for part in PARTS} | {"annotations": taught}, facts, out)
+        assemble(
+            KIND,
+            {part: model / part for part in (*PARTS, "cues") if (model / part).exists()} | {"annotations": taught},
+            facts,
+            out,
+        )

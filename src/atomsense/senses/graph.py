@@ -9,7 +9,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from atomsense.release.tables import Release
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.methods import SUBSETS
 from atomsense.senses.sparse import map_rows, save_rows
 
@@ -29,7 +29,8 @@ def write_graph(release: Release, concepts: pl.DataFrame, folder: Path) -> dict[
         ends = pairs.filter(relation=relation).drop("relation").cast(pl.Int32).to_numpy().T
         return csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(concepts),) * 2)
 
-    parents, broader = matrix("PAR") + matrix("CHD").T, matrix("RB") + matrix("RN").T
+    parents = matrix("PAR") + matrix("CHD").T
+    broader = matrix("RB") + matrix("RN").T
     children = parents.T.tocsr()
     directed = {"PAR/CHD": parents, "RB/RN": broader, "RO": matrix("RO"), "SIB": matrix("SIB")}
     matrices = {subset: edges + edges.T for subset, edges in directed.items()}

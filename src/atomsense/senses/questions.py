@@ -9,12 +9,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from atomsense.senses.concepts import Indices
-from atomsense.senses.sparse import ranges
-from atomsense.senses.tagger.abbreviations import uses
-from atomsense.senses.tagger.mentions import Mention
-from atomsense.senses.tagger.tagger import Tagged
-from atomsense.senses.tagger.tokens import Span
+from atomsense.runtime.lookup import Indices, ranges
+from atomsense.senses.mentions import PASSAGE, Mention, Tagged
+from atomsense.text.abbreviations import uses
+from atomsense.text.tokens import Span, overlapping
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,15 @@ class Questions:
     @classmethod
     def at(cls, tagged: Tagged, places: Sequence[Span], senses: list[list[int]]) -> Self:
         """Questions about given spans, whether or not the tagger found them."""
-        spans = [
-            (question, text, *span)
-            for question, (text, start, end) in enumerate(places)
-            for span in sorted({(start, end), *uses(tagged.texts[text][start:end], tagged.texts[text])})
-        ]
-        return cls(tagged, _table(places, 3), senses, _table(spans, 4))
+        spans = []
+        for question, (text, start, end) in enumerate(places):
+            passage = tagged.passage_of(text, start)
+            opening = start - start % PASSAGE
+            stretch = tagged.texts[text][opening : opening + PASSAGE]
+            others = {(opening + left, opening + right) for left, right in uses(tagged.texts[text][start:end], stretch)}
+            spans += [(question, passage, *span) for span in sorted({(start, end), *others})]
+        placed = [(tagged.passage_of(text, start), start, end) for text, start, end in places]
+        return cls(tagged.in_passages(), _table(placed, 3), senses, _table(spans, 4))
 
     @classmethod
     def about(cls, tagged: Tagged, mentions: Sequence[Mention]) -> Self:
@@ -42,7 +43,7 @@ class Questions:
         senses, spans = [], []
         for mention in mentions:
             concepts = mention.term.concepts
-            number = numbers.setdefault((mention.text, mention.term.key, *concepts), len(numbers))
+            number = numbers.setdefault((mention.text, mention.term.wording, *concepts), len(numbers))
             spans.append((number, mention.text, mention.start, mention.end))
             if number == len(places):
                 places.append(spans[-1][1:])
@@ -71,15 +72,15 @@ class Questions:
     @cached_property
     def context(self) -> pl.DataFrame:
         """The mentions that are no question's use, with `question` for each that shares their text."""
-        texts, asked_in = self.tagged.texts, set(self.places[:, 0].tolist())
+        texts = self.tagged.texts
+        asked_in = set(self.places[:, 0].tolist())
         found = [mention for mention in self.tagged.mentions if mention.text in asked_in]
         places = _table([(mention.text, mention.start, mention.end) for mention in found], 3)
         phrases = pl.Series([texts[mention.text][mention.start : mention.end] for mention in found], dtype=pl.String)
         mentions = _frame(places, [mention.term.concepts for mention in found]).with_columns(phrase=phrases)
 
-        question, text, start, end = self.spans.T
-        first = np.searchsorted(places[:, 0] << 32 | places[:, 2], text << 32 | start, side="right")
-        last = np.maximum(first, np.searchsorted(places[:, 0] << 32 | places[:, 1], text << 32 | end))
+        question = self.spans[:, 0]
+        first, last = overlapping(tuple(places.T), tuple(self.spans.T[1:]))
         own = pl.DataFrame({"question": np.repeat(question, last - first), "mention": ranges(first, last)})
         pairs = self.asked.select("text").with_row_index("question").join(mentions.with_row_index("mention"), on="text")
         return pairs.join(own.cast(pl.UInt32), on=["question", "mention"], how="anti").sort("question", "mention")

@@ -1,89 +1,116 @@
 """Turn users' rows into questions. A faulty row gets a message and costs no other row its answer."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 import numpy as np
-import polars as pl
 
+from atomsense.assertions import flags_in
 from atomsense.errors import InputError
-from atomsense.learning.metrics import reported
 from atomsense.runtime.lookup import positions
-from atomsense.senses.assertions import FLAGS, flags
-from atomsense.senses.choices import Floats
+from atomsense.senses.annotator import Annotator
 from atomsense.senses.index import Index
+from atomsense.senses.mentions import Mention
 from atomsense.senses.questions import Questions
-from atomsense.senses.tagger.mentions import PASSAGE
+from atomsense.text.reading import Batch
+from atomsense.text.tokens import Span
 
 ERROR = "error: "
+AROUND = " \t\n.,;:!?\"'()[]"
+
+
+@dataclass
+class Request:
+    """One row. It has a `span` if its offsets are sound, and `senses` or a `mention` if it can be answered."""
+
+    remark: str = ""  # its error, or what was left out of its question
+    span: Span | None = None
+    candidates: list[str] = field(default_factory=list)
+    senses: list[int] = field(default_factory=list)
+    mention: Mention | None = None  # what `annotate` makes of the span, for a row without candidates
+    flags: list[bool] | None = None
+    only_sense: str | None = None  # the id of a concept that annotations taught, about which nothing can be asked
 
 
 @dataclass(frozen=True)
 class Requests:
+    rows: list[Request]
+    asked: list[int]  # the row of each question
     questions: Questions
-    rows: list[int]  # the row of each question
-    remarks: list[str]  # for every row: its error, or what was left out of its question
-    spans: dict[int, tuple[str, int, int]]  # the text and offsets of each row that has them
-
-    def completed(self, concepts: pl.Series, confidence: Floats, evidence: pl.Series) -> pl.DataFrame:
-        """The questions' answers, with the faulty rows back in their places, and the flags of every sound span."""
-        answers = pl.DataFrame(
-            {"row": self.rows, "concept": concepts, "confidence": confidence, "evidence": evidence},
-            {"row": pl.UInt32, "concept": pl.String, "confidence": pl.Float64, "evidence": pl.String},
-        )
-        every = pl.Series("remark", self.remarks, pl.String).replace("", None).to_frame().with_row_index("row")
-        for found in (answers, self._flags()):
-            every = every.join(found, on="row", how="left", maintain_order="left")
-        why = pl.concat_str("evidence", "remark", separator="; ", ignore_nulls=True)
-        return every.select("concept", reported(pl.col("confidence")), why.alias("evidence"), *FLAGS)
-
-    def _flags(self) -> pl.DataFrame:
-        by_text: dict[str, dict[int, tuple[int, int]]] = {}
-        for row, (text, start, end) in self.spans.items():
-            by_text.setdefault(text, {})[row] = start, end
-        rows = [
-            (row, *found)
-            for text, spans in by_text.items()
-            for row, found in zip(spans, flags(text, list(spans.values())).tolist(), strict=True)
-        ]
-        return pl.DataFrame(rows, {"row": pl.UInt32} | dict.fromkeys(FLAGS, pl.Boolean), orient="row")
 
 
-def read_requests(rows: list[dict[str, Any]], index: Index) -> Requests:
-    remarks, spans, listed = [""] * len(rows), {}, []
-    for number, row in enumerate(rows):
+def read_requests(given: list[dict[str, Any]], index: Index, annotator: Annotator, least: float) -> Requests:
+    rows, batch = _placed(given)
+    _find_candidates(rows, index)
+    if open_rows := [row for row in rows if row.span and not row.candidates]:
+        _find_mentions(open_rows, batch, annotator, least)
+    by_text: dict[int, list[tuple[Request, tuple[int, int]]]] = {}
+    for row in rows:
+        if row.span:
+            by_text.setdefault(row.span[0], []).append((row, row.span[1:]))
+    for text, own in by_text.items():
+        flags = flags_in(batch.readings[text], [span for _, span in own], annotator.cues).tolist()
+        for (row, _), found in zip(own, flags, strict=True):
+            row.flags = found
+    asked = {number: row.span for number, row in enumerate(rows) if row.span and row.senses}
+    senses = [rows[number].senses for number in asked]
+    return Requests(rows, list(asked), Questions.at(index.tagger.tag(batch), list(asked.values()), senses))
+
+
+def _placed(given: list[dict[str, Any]]) -> tuple[list[Request], Batch]:
+    """The rows with their spans in the distinct texts."""
+    rows = []
+    texts: dict[str, int] = {}
+    for fields in given:
         try:
-            text, start, end, candidates = _fields({str(key).lower(): value for key, value in row.items()})
+            text, start, end, candidates = _fields({str(key).lower(): value for key, value in fields.items()})
         except InputError as error:
-            remarks[number] = f"{ERROR}{error}"
-            continue
-        spans[number] = text, start, end
-        listed.append(candidates)
+            rows.append(Request(f"{ERROR}{error}"))
+        else:
+            rows.append(Request(span=(texts.setdefault(text, len(texts)), start, end), candidates=candidates))
+    batch = Batch(texts)
+    for row in rows:
+        if row.span:
+            text_number, start, end = row.span
+            row.span = text_number, *batch.readings[text_number].edits.in_plain(start, end)
+    return rows, batch
 
-    passages: dict[str, int] = {}
-    places = []
-    for text, start, end in spans.values():
-        cut = max(0, start - PASSAGE)
-        places.append((passages.setdefault(text[cut : end + PASSAGE], len(passages)), start - cut, end - cut))
-    tagged = index.tagger.tag(passages)
-    defined = {(one.text, one.start, one.end): one.term.concepts for one in tagged.mentions if one.defined}
-    phrases = [text[start:end] for text, start, end in spans.values()]
-    named = pl.Series([name for names in listed for name in names], dtype=pl.String)
-    known = dict(zip(named, positions(index.concepts["concept"], named).tolist(), strict=True))
 
-    asked = {}
-    for number, place, phrase, names, own in zip(spans, places, phrases, listed, index.look_up(phrases), strict=True):
-        senses = sorted({known[name] for name in names} - {-1}) if names else defined.get(place, own)
-        if unknown := ", ".join(name for name in names if known[name] < 0):
-            remarks[number] = f"{'' if senses else ERROR}unknown candidate {unknown}"
-        elif not senses:
-            remarks[number] = f"{ERROR}the release has no concept called {phrase[:80]!r}"
-        if senses:
-            asked[number] = place, senses
-    questions = Questions.at(tagged, [place for place, _ in asked.values()], [senses for _, senses in asked.values()])
-    return Requests(questions, list(asked), remarks, spans)
+def _find_candidates(rows: list[Request], index: Index) -> None:
+    ids = [concept for row in rows for concept in row.candidates]
+    senses = dict(zip(ids, positions(index.concepts["concept"], ids).tolist(), strict=True))
+    for row in rows:
+        row.senses = sorted({senses[concept] for concept in row.candidates} - {-1})
+        if unknown := ", ".join(concept for concept in row.candidates if senses[concept] < 0):
+            row.remark = f"{'' if row.senses else ERROR}unknown candidate {unknown}"
+
+
+def _find_mentions(rows: list[Request], batch: Batch, annotator: Annotator, least: float) -> None:
+    """A span has the senses that `annotate` weighs there, also if `annotate` would then leave it out."""
+    found = annotator.candidates(batch)
+    mentions = {mention.span: mention for mention in annotator.mentions(batch, found, least, nested=False)}
+    spans = [row.span if row.span in mentions else _trimmed(batch, row.span) for row in rows if row.span]
+    missing = set(spans) - mentions.keys()
+    left_out = {mention.span: mention for mention in reversed(found) if mention.span in missing}
+    annotator.settle(batch, list(left_out.values()))
+    mentions |= left_out
+    for row, (text, start, end) in zip(rows, spans, strict=True):
+        row.mention = mentions.get((text, start, end))
+        if not row.mention:
+            row.remark = f"{ERROR}the release has no concept called {batch.texts[text][start:end][:80]!r}"
+        elif row.mention.sense.concept < len(annotator.finder.tagger.lexicon.concepts):
+            row.senses = row.mention.term.concepts
+        else:
+            row.only_sense = annotator.described([row.mention])["concept"].item()
+
+
+def _trimmed(batch: Batch, span: Span) -> Span:
+    """Without the spaces and punctuation around its words."""
+    text, start, end = span
+    phrase = batch.texts[text][start:end]
+    return text, end - len(phrase.lstrip(AROUND)), start + len(phrase.rstrip(AROUND))
 
 
 def _fields(row: dict[str, Any]) -> tuple[str, int, int, list[str]]:

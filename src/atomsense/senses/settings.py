@@ -40,6 +40,7 @@ class SenseSettings:
     corpus: str = OPEN_MEDLINE
     max_documents: int = 200_000  # every mention is held in memory while learning
     annotations: str | None = None
+    cues: str | None = None  # a file of cues and section titles, which come before the built-in ones
     preferred_source: str = "MSH"
     min_confidence: float = 0.5  # `annotate` leaves out words that are less likely than this to mean any concept
     context: ContextSettings = ContextSettings()

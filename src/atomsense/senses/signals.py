@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from atomsense.encoders.transformer import TransformerEncoder
+from atomsense.runtime.lookup import Indices
 from atomsense.runtime.mapped import read_mapped
 from atomsense.senses.choices import Floats, highest, probabilities
-from atomsense.senses.concepts import Indices
 from atomsense.senses.context import similarity
 from atomsense.senses.context.bags import Bags
 from atomsense.senses.context.cloze import Cloze
@@ -41,9 +41,11 @@ class Knowledge:
     """A release's index, and what was learnt from a corpus."""
 
     def __init__(self, index: Index, learnt: Path, encoder: Path, in_bulk: bool = False) -> None:
-        self.index, self.learnt = index, learnt
+        self.index = index
+        self.learnt = learnt
         self.vocabulary = Vocabulary(read_mapped(learnt / "words"))
-        self.profiles, self.cloze = Profiles(learnt, index, self.vocabulary), Cloze(learnt, index, self.vocabulary)
+        self.profiles = Profiles(learnt, index, self.vocabulary)
+        self.cloze = Cloze(learnt, index, self.vocabulary)
         self.encoder = TransformerEncoder(encoder, similarity.MAX_TOKENS, in_bulk)
 
 
@@ -66,7 +68,8 @@ class Signals:
             return weights[Method.PAGERANK]["rank"] * self._rank_on_chosen_subsets()
         if method != Method.COMBINED:
             return self._weighted(weights[method])
-        question, scores = self.questions.options[0], self._weighted(weights[QUICK])
+        question = self.questions.options[0]
+        scores = self._weighted(weights[QUICK])
         close = highest(question, probabilities(question, scores)) < SURE
         if close.any():
             scores[close] = self._only(np.unique(question[close]))._weighted(weights[method])
@@ -86,7 +89,7 @@ class Signals:
 
     @cached_property
     def frequency(self) -> Floats:
-        return np.asarray(np.log1p(self.knowledge.profiles.frequency[self.questions.options[1]]))
+        return np.asarray(np.log1p(self.knowledge.profiles.frequency_of(self.questions.options[1])))
 
     @cached_property
     def walk(self) -> Floats:

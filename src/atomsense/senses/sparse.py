@@ -1,14 +1,13 @@
 """Operations on sparse rows that scipy lacks."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from atomsense.runtime.arrays import map_array
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices, ranges
 
 PARTS = ("data", "indices", "indptr")
 
@@ -41,18 +40,6 @@ def counted(rows: Indices, columns: Indices, shape: tuple[int, int]) -> csr_arra
     return csr_array((counts.astype(np.float32), (cells & 0xFFFFFFFF).astype(np.int32), pointers), shape)
 
 
-def places_of(ordered: NDArray[Any], wanted: NDArray[Any]) -> Indices:
-    """Where each wanted number stands in a sorted array, or -1."""
-    place = ordered.searchsorted(wanted.astype(ordered.dtype)).clip(max=len(ordered) - 1)
-    return np.where(ordered[place] == wanted, place, -1) if len(ordered) else place
-
-
-def ranges(first: Indices, end: Indices) -> Indices:
-    """All numbers of each range, one range after the other."""
-    sizes = end - first
-    return np.asarray(np.repeat(end - sizes.cumsum(), sizes) + np.arange(sizes.sum()))
-
-
 def unit_rows(rows: csr_array) -> csr_array:
     row = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
     lengths = np.sqrt(np.bincount(row, np.square(rows.data))).clip(1e-9).astype(rows.dtype)
@@ -62,7 +49,8 @@ def unit_rows(rows: csr_array) -> csr_array:
 def row_products(short: csr_array, short_rows: Indices, long: csr_array, long_rows: Indices) -> NDArray[np.float64]:
     """The dot products of pairs of rows, at the cost of the shorter ones."""
     first, end = short.indptr[short_rows], short.indptr[short_rows + 1]
-    cells, pair = ranges(first, end), np.repeat(np.arange(len(short_rows)), end - first)
+    cells = ranges(first, end)
+    pair = np.repeat(np.arange(len(short_rows)), end - first)
     long.sum_duplicates()  # sorted rows are searched by halves
     values = long[long_rows[pair], short.indices[cells]] if len(cells) else np.zeros(0)
     return np.bincount(pair, short.data[cells] * values, len(short_rows)).astype(float)

@@ -1,18 +1,15 @@
 """64-bit hashes of texts and of their n-grams. Stored models hold them, so they must never change."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from atomsense.runtime.compiling import compiled
+from atomsense.text.packing import Texts, as_bytes
 
 Hashes = NDArray[np.uint64]
 Places = NDArray[np.int64]
-Texts = Sequence[str | None] | pl.Series
 SPACE = ord(" ")
-FEW = 500  # texts; up to here Python is quicker than a chain of calls to polars
 
 
 def hashes(texts: Texts) -> Hashes:
@@ -25,28 +22,9 @@ def word_ngrams(texts: Texts, length: int) -> tuple[Places, Places, Hashes]:
     return _word_ngrams(*as_bytes(texts), length)
 
 
-def character_ngrams(texts: Texts, length: int) -> tuple[Places, Hashes]:
-    """Row and hash of every run of `length` bytes."""
-    return _character_ngrams(*as_bytes(texts), length)
-
-
 def fasttext_ngrams(words: pl.Series, shortest: int, longest: int) -> tuple[Places, Places]:
     """Row and fastText's own 32-bit hash of each character n-gram. gensim gives the same, a word at a time."""
     return _fasttext_ngrams(*as_bytes("<" + words + ">"), shortest, longest)
-
-
-def as_bytes(texts: Texts) -> tuple[NDArray[np.uint8], Places]:
-    """All texts end to end, and where each one starts and the last one ends."""
-    edges = np.zeros(len(texts) + 1, np.int64)
-    if isinstance(texts, pl.Series):
-        texts = texts if texts.dtype == pl.String else texts.cast(pl.String)
-        if len(texts) > FEW:
-            edges[1:] = texts.fill_null("").str.len_bytes().to_numpy()
-            return np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8), edges.cumsum()
-        texts = texts.to_list()
-    encoded = [text.encode() if text else b"" for text in texts]
-    edges[1:] = list(map(len, encoded))
-    return np.frombuffer(b"".join(encoded), np.uint8), edges.cumsum()
 
 
 @compiled
@@ -69,49 +47,53 @@ def _whole(data: NDArray[np.uint8], edges: Places) -> Hashes:
 
 @compiled
 def _word_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[Places, Places, Hashes]:
-    most, longest = len(edges), 0
+    most = len(edges)
+    longest = 0
     for byte in data:
         most += byte == SPACE
     for row in range(len(edges) - 1):
         longest = max(longest, edges[row + 1] - edges[row])
     slots = np.full(2 * longest + 2, -1)  # a hash table of places in `found`; those of earlier rows count as free
-    rows, firsts, found = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.uint64)
-    starts, size = np.empty(length, np.int64), 0
+    rows = np.empty(most, np.int64)
+    firsts = np.empty(most, np.int64)
+    found = np.empty(most, np.uint64)
+    starts = np.empty(length, np.int64)
+    size = 0
     for row in range(len(edges) - 1):
-        start, end, words, own = edges[row], edges[row + 1], 0, size
+        start = edges[row]
+        end = edges[row + 1]
+        words = 0
+        own = size
         for place in range(start + 1, end + 1):
             if place < end and data[place] != SPACE:
                 continue
-            starts[words % length], start, words = start, place + 1, words + 1
+            starts[words % length] = start
+            start = place + 1
+            words = words + 1
             if words >= length:
                 found[size] = span_hash(data, starts[words % length], place)
-                rows[size], firsts[size] = row, words - length
+                rows[size] = row
+                firsts[size] = words - length
                 slot = np.int64(found[size] >> np.uint64(32)) * len(slots) >> 32
                 while slots[slot] >= own and found[slots[slot]] != found[size]:
                     slot = (slot + 1) % len(slots)
                 if slots[slot] < own:
-                    slots[slot], size = size, size + 1
+                    slots[slot] = size
+                    size = size + 1
     return rows[:size], firsts[:size], found[:size]
-
-
-@compiled
-def _character_ngrams(data: NDArray[np.uint8], edges: Places, length: int) -> tuple[Places, Hashes]:
-    rows, found, size = np.empty(len(data), np.int64), np.empty(len(data), np.uint64), 0
-    for row in range(len(edges) - 1):
-        for start in range(edges[row], edges[row + 1] - length + 1):
-            rows[size], found[size] = row, span_hash(data, start, start + length)
-            size += 1
-    return rows[:size], found[:size]
 
 
 @compiled
 def _fasttext_ngrams(data: NDArray[np.uint8], edges: Places, shortest: int, longest: int) -> tuple[Places, Places]:
     most = len(data) * (longest - shortest + 1)
-    rows, found, size = np.empty(most, np.int64), np.empty(most, np.int64), 0
+    rows = np.empty(most, np.int64)
+    found = np.empty(most, np.int64)
+    size = 0
     for row in range(len(edges) - 1):
         first, end = edges[row], edges[row + 1]
         for start in range(first, end):
-            bits, letters = np.int64(0x811C9DC5), 0
+            bits = np.int64(0x811C9DC5)
+            letters = 0
             for place in range(start, start if _continues(data[start]) else end):
                 bits = ((bits ^ np.int64(np.int8(data[place]))) * 0x1000193) & 0xFFFFFFFF  # its bytes are signed
                 if place + 1 < end and _continues(data[place + 1]):

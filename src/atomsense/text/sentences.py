@@ -23,9 +23,10 @@ SPECIES = {
 }
 
 # A row of dots leads from a form's question to its answer.
-_MARK = re.compile(r"""(?:\.(?<!\.\.)(?!\.)|[!\u2026\u3002]+)["'\u2019\u201d)\]*_]*""")
+_MARK = re.compile(r"""[.!\u2026\u3002](?:(?<=\.)(?<!\.\.)(?!\.)|(?<!\.)[!\u2026\u3002]*)["'\u2019\u201d)\]*_]*""")
 _LAST_WORD = re.compile(r"(?:\w\.)?\w*\Z")
 _NEXT_WORD = re.compile(r"\s*(\w*)")
+_PLAINLY_AN_END = re.compile(r"(?:(?<=[a-z]{7})|(?<=\)))\.\s")  # after a bracket, or a word too long to be listed
 LONGEST_ABBREVIATION = 8
 
 
@@ -39,6 +40,8 @@ def sentence_ends(text: str) -> Iterator[int]:
 
 
 def _is_full_stop(text: str, dot: int) -> bool:
+    if _PLAINLY_AN_END.match(text, dot):
+        return True
     last = _LAST_WORD.search(text, max(dot - LONGEST_ABBREVIATION, 0), dot)
     following = _NEXT_WORD.match(text, dot + 1)
     before, after = last[0] if last else "", following[1] if following else ""

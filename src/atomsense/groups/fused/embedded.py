@@ -20,9 +20,13 @@ from atomsense.runtime.arrays import map_array
 from atomsense.runtime.progress import progress
 from atomsense.runtime.storage import read_json, write_json
 
-HIDDEN, CONTEXT_DROPOUT, WEIGHT_DECAY, BATCH = 512, 0.5, 0.2, 256
+HIDDEN = 512
+CONTEXT_DROPOUT = 0.5
+WEIGHT_DECAY = 0.2
+BATCH = 256
 ROWS_SEEN, EPOCHS = 10_000, (3, 8)  # a tiny release gets more epochs
-SHARPNESS, ROWS_AT_ONCE = 10, 50_000
+SHARPNESS = 10
+ROWS_AT_ONCE = 50_000
 INDEXED = ("names", "transformer")
 
 Encode = Callable[[list[str]], NDArray[Any]]
@@ -41,7 +45,8 @@ class EmbeddingExperts:
     def fit(cls, atoms: pl.DataFrame, encoders: dict[str, Encode], settings: FusedSettings, seed: int) -> Self:
         from atomsense.groups.paper import network
 
-        sources, types, rows = source_names(atoms), type_numbers(atoms["type"]), np.arange(len(atoms))
+        sources = source_names(atoms)
+        types = type_numbers(atoms["type"])
         names = {name: _in_halves(encode, atoms["folded"]) for name, encode in encoders.items()}
         chosen = NetworkSettings(
             hidden=HIDDEN,
@@ -54,16 +59,17 @@ class EmbeddingExperts:
         )
         inputs = network.Inputs([*names.values(), *_contexts(atoms, sources, encoders)])
         with progress("Training the network of types", len(atoms) * chosen.epochs) as advance:
+            rows = np.arange(len(atoms))
             rates = np.ones(len(TYPES), np.float32)
             *_, (trained, _) = network.train(inputs, types.astype(np.int64), rows, rates, chosen, seed, advance)
         indexes = {name: VectorIndex.build(names[name].__getitem__, len(atoms)) for name in INDEXED if name in names}
         return cls(encoders, Perceptron.of(network.weights_of(trained)), sources, indexes, types, settings.neighbours)
 
     @classmethod
-    def open(cls, folder: Path, encoders: dict[str, Encode]) -> Self:
+    def open(cls, folder: Path, encoder: Callable[[str], Encode]) -> Self:
         facts = read_json(folder / "embedded.json")
         return cls(
-            {name: encoders[name] for name in facts["encoders"]},
+            {name: encoder(name) for name in facts["encoders"]},
             Perceptron.open(folder / "network.safetensors"),
             facts["sources"],
             {name: VectorIndex.open(folder / f"index_{name}") for name in facts["indexes"]},
@@ -97,7 +103,8 @@ class EmbeddingExperts:
     ) -> dict[str, Floats]:
         alone = of_names["network_of_name"]
         pairs = zip(terms["source"].to_list(), terms["hierarchy"].to_list(), strict=True)
-        placed, rows = alone.copy(), [row for row, (source, node) in enumerate(pairs) if node or source in self.sources]
+        placed = alone.copy()
+        rows = [row for row, (source, node) in enumerate(pairs) if node or source in self.sources]
         if rows:
             inputs = [*vectors, *_contexts(terms, self.sources, self.encoders)]
             placed[rows] = CERTAINTY * softmax(self.network.logits([column[rows] for column in inputs]))

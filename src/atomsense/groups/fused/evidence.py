@@ -31,8 +31,11 @@ TITLES = {
     "network": "network",
     "neighbours": "nearest atoms",
 }
+_NOT_ALLOWED = np.float32(-1)  # as a score, below every share
+_TAKEN = -2
 _GROUP_OF_TYPE = MEMBERSHIP.argmax(1)
-_MEASURES, _LEAST = len(MEASURES), np.float32(1e-6)
+_MEASURES = len(MEASURES)
+_LEAST = np.float32(1e-6)
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,8 @@ class Evidence:
         names = terms["folded"].to_list()
         sizes = pools.sizes, [name.count(" ") + 1 for name in names], [len(name) or 1 for name in names]
         of_terms = np.column_stack([*np.log(np.array(sizes)), scores.novelty, pools.mean(scores.novelty)])
-        atoms, order = np.stack(list(scores.experts.values()), 1), pools.numbers.argsort(kind="stable")
+        atoms = np.stack(list(scores.experts.values()), 1)
+        order = pools.numbers.argsort(kind="stable")
         candidates, features = _weighed(atoms, of_terms, order, pools.sizes, allowed, most)
         listed = [f"{expert} {measure}" for expert in scores.experts for measure in MEASURES]
         return cls(candidates, features, [*listed, *OF_TERM])
@@ -113,8 +117,10 @@ def _weighed(
     _, experts, labels = atoms.shape
     candidates = np.empty((len(atoms), most), np.int64)
     features = np.empty((len(atoms), most, experts * _MEASURES + of_terms.shape[1]), np.float32)
-    totals, backing = _totals(atoms), np.empty(labels, np.float32)
-    pooled, first = np.empty((3, experts, labels), np.float32), 0
+    totals = _totals(atoms)
+    backing = np.empty(labels, np.float32)
+    pooled = np.empty((3, experts, labels), np.float32)
+    first = 0
     while first < len(order):
         pool = order[first : first + sizes[order[first]]]
         first += len(pool)
@@ -122,12 +128,14 @@ def _weighed(
         pooled_backing = _pool(atoms, totals, pool, pooled) if len(pool) > 1 else backing
         for row in pool:
             _backing(atoms[row], totals[row], backing)
-            merit = np.where(allowed[row], backing + pooled_backing, np.float32(-1))
+            score = np.where(allowed[row], backing + pooled_backing, _NOT_ALLOWED)
             for place in range(most):
-                label = candidates[row, place] = merit.argmax()
-                merit[label], out = -2, features[row, place]
+                label = candidates[row, place] = score.argmax()
+                score[label] = _TAKEN
+                out = features[row, place]
                 for expert in range(experts):
-                    own, at = _measures(atoms[row, expert, label], totals[row, expert]), expert * _MEASURES
+                    own = _measures(atoms[row, expert, label], totals[row, expert])
+                    at = expert * _MEASURES
                     for measure in range(3):
                         out[at + measure] = own[measure]
                         out[at + 3 + measure] = pooled[measure, expert, label] if len(pool) > 1 else own[measure]
@@ -156,11 +164,14 @@ def _backing(atoms: Floats, totals: Floats, out: Floats) -> None:
 @compiled
 def _pool(atoms: Floats, totals: Floats, pool: Places, means: Floats) -> Floats:
     """Fill in the means of the measures, and return the mean backing. An expert's shares count where it knows any."""
-    means[:], backing = 0, np.zeros(atoms.shape[2], np.float32)
+    means[:] = 0
+    backing = np.zeros(atoms.shape[2], np.float32)
     for expert in range(atoms.shape[1]):
         knowing = 0
         for row in pool:
-            unseen, knowing = _measures(np.float32(0), totals[row, expert]), knowing + (totals[row, expert] > 0)
+            unseen = _measures(np.float32(0), totals[row, expert])
+            if totals[row, expert] > 0:
+                knowing += 1
             for label, count in enumerate(atoms[row, expert]):
                 own = _measures(count, totals[row, expert]) if count else unseen
                 for measure in range(3):

@@ -42,7 +42,8 @@ class Examples:
 
     def cross_validated(self, settings: RankerSettings, sampling: Sampling) -> pl.DataFrame:
         """The cases with `right` and `loss`, each half of the concepts judged by a ranker that the other trained."""
-        first_half, judged = sampling.in_first_half(self.cases), []
+        first_half = sampling.in_first_half(self.cases)
+        judged = []
         for half in (True, False):
             own = first_half.eq_missing(half).to_numpy()
             test = self[own]

@@ -41,9 +41,11 @@ def fit_fused(
 ) -> FusedModel:
     """`real_pair` has the experts of the release before, and the ids of the atoms that are new since."""
     atoms, apart = prepared(atoms, sampling)
-    parts, tested = [], 0
+    parts = []
+    tested = 0
     for earlier, new in chain(tests_of(atoms, holdouts, settings, sampling), _real_test(atoms, real_pair, sampling)):
-        parts += [examples_from(earlier, new, sampling.seed)] if len(new) else []
+        if len(new):
+            parts.append(examples_from(earlier, new, sampling.seed))
         tested += len(new)
         del earlier  # as large as the experts that are fitted next
     experts = _experts(atoms, encoders, settings, sampling)

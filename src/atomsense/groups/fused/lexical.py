@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from atomsense.groups.counts import FEATURES, Table, count
 from atomsense.groups.fused.evidence import CERTAINTY, Floats, Scores
-from atomsense.groups.fused.ngrams import Ngrams, Texts
-from atomsense.groups.fused.spelling import Speller, spelt
+from atomsense.groups.fused.ngrams import Ngrams
+from atomsense.groups.fused.spelling import Spelling, spelt
 from atomsense.groups.settings import FusedSettings
 from atomsense.release.semantic_types import GROUPS, TYPES, group_numbers, type_numbers
 
@@ -28,7 +28,6 @@ class LexicalExperts:
     tables: dict[str, Table]
     ngrams: Ngrams
     withheld: dict[str, Table] = field(default_factory=dict)
-    spell: Speller = spelt
 
     @classmethod
     def fit(cls, atoms: pl.DataFrame, rates: NDArray[Any], settings: FusedSettings, seed: int) -> Self:
@@ -37,19 +36,22 @@ class LexicalExperts:
         return cls(tables, Ngrams.fit(atoms, type_numbers(atoms["type"]), rates, settings, seed))
 
     @classmethod
-    def open(cls, folder: Path, masked: bool, spell: Speller, texts: Texts) -> Self:
+    def open(cls, folder: Path, masked: bool, spelling: Spelling) -> Self:
         def present(features: tuple[str, ...], prefix: str = "") -> dict[str, Table]:
             stored = (name for name in features if (folder / f"{prefix}{name}.atoms.npy").exists())
             return {name: Table.open(folder, f"{prefix}{name}.") for name in stored}
 
         withheld = {} if masked else present(EXACT, WITHHELD)
-        return cls(present((*BY_GROUP, *BY_TYPE)), Ngrams.open(folder, texts), withheld, spell)
+        return cls(present((*BY_GROUP, *BY_TYPE)), Ngrams.open(folder, spelling), withheld)
 
     def save(self, folder: Path) -> None:
         self.ngrams.save(folder)
         for prefix, tables in (("", self.tables), (WITHHELD, self.withheld)):
             for feature, table in tables.items():
                 table.save(folder, f"{prefix}{feature}.")
+
+    def spell(self, terms: pl.DataFrame) -> pl.DataFrame:
+        return spelt(terms, self.ngrams.spelling)
 
     def scores(self, terms: pl.DataFrame) -> Scores:
         """Of spelt terms."""
@@ -83,7 +85,8 @@ def count_tables(atoms: pl.DataFrame, features: tuple[str, ...]) -> dict[str, Ta
 
 def _counted(feature: str, table: Table, terms: pl.DataFrame) -> tuple[Floats, Floats]:
     """Terms by labels, and the share of each term's keys that the table lacks."""
-    keys, labels = FEATURES[feature](terms), len(TYPES if feature in BY_TYPE else GROUPS)
+    keys = FEATURES[feature](terms)
+    labels = len(TYPES if feature in BY_TYPE else GROUPS)
     if not len(keys.rows):
         return np.zeros((len(terms), labels), np.float32), np.zeros(len(terms), np.float32)
     counts = table.look_up(keys.hashes)

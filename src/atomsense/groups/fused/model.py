@@ -1,6 +1,6 @@
 """The experts and the two rankers that weigh them, as one model of groups and types."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from atomsense.groups.fused.embedded import EmbeddingExperts, Encode
 from atomsense.groups.fused.evidence import Evidence, Scores
 from atomsense.groups.fused.lexical import LexicalExperts
-from atomsense.groups.fused.ngrams import Texts, folded_texts
-from atomsense.groups.fused.spelling import Speller, spelt
+from atomsense.groups.fused.spelling import Spelling
 from atomsense.groups.gibberish import LetterModel
 from atomsense.learning.pools import Pools
 from atomsense.learning.ranker import Ranker
@@ -54,17 +53,10 @@ class FusedModel:
     type_ceilings: NDArray[np.float64]
 
     @classmethod
-    def open(
-        cls,
-        folder: Path,
-        encoders: dict[str, Encode],
-        masked: bool = False,
-        spell: Speller = spelt,
-        texts: Texts = folded_texts,
-    ) -> Self:
-        """`spell` and `texts` are how the model read names when it was trained."""
-        read_manifest(folder, KIND)
-        experts = Experts(LexicalExperts.open(folder, masked, spell, texts), EmbeddingExperts.open(folder, encoders))
+    def open(cls, folder: Path, encoder: Callable[[str], Encode], masked: bool = False) -> Self:
+        """`encoder` opens one by its name."""
+        spelling = Spelling(read_manifest(folder, KIND).get("spelling", Spelling.NORMALISED))
+        experts = Experts(LexicalExperts.open(folder, masked, spelling), EmbeddingExperts.open(folder, encoder))
         groups, types = (Ranker.open(folder / f"{name}.safetensors") for name in ("groups", "types"))
         return cls(experts, groups, types, np.load(folder / "letters.npy"), np.load(folder / "type_ceilings.npy"))
 
@@ -79,8 +71,10 @@ class FusedModel:
     def spell(self, terms: pl.DataFrame) -> pl.DataFrame:
         return self.experts.lexical.spell(terms)
 
-    def groups(self, terms: pl.DataFrame, scores: Scores, pools: Pools) -> Answers:
-        """`predicted_group`, `confidence`, `evidence` and `plausibility`, for spelt terms."""
+    def groups(
+        self, terms: pl.DataFrame, scores: Scores, pools: Pools, plausibility: NDArray[Any] | None = None
+    ) -> Answers:
+        """`predicted_group`, `confidence`, `evidence` and, unless it is given, `plausibility`, for spelt terms."""
         evidence = Evidence.of_groups(terms, scores, pools)
         probabilities = _shared(self.group_ranker.probabilities(evidence.features), evidence.candidates, pools)
         best = probabilities.argmax(1)
@@ -92,13 +86,9 @@ class FusedModel:
         confidence = np.minimum(probabilities.max(1), np.where(contradicted, MOST_IF_CONTRADICTED, 1))
 
         shares = evidence.told(best, ("folded_name", "ngrams", "network", "neighbours"))
-        told = [
-            f"{group} has {share}{f' over {size} synonyms' * (size > 1)}{', which this name contradicts' * doubt}"
-            for group, share, size, doubt in zip(
-                groups, shares, pools.sizes.tolist(), contradicted.tolist(), strict=True
-            )
-        ]
-        plausibility = self.plausibility(terms, scores)
+        told = list(map(_evidence, groups, shares, pools.sizes.tolist(), contradicted.tolist()))
+        if plausibility is None:
+            plausibility = self.plausibility(terms, scores)
         return {
             "predicted_group": groups,
             "confidence": confidence * plausibility,
@@ -117,21 +107,31 @@ class FusedModel:
 
     def plausibility(self, terms: pl.DataFrame, scores: Scores) -> NDArray[np.float64]:
         """A name whose words are all known, or that has a place in a vocabulary, is a name however it is spelt."""
-        fields = (terms[column].to_list() for column in ("words", "source_concept", "hierarchy"))
-        unknown = {
-            row: words
-            for row, (novelty, words, code, node) in enumerate(zip(scores.novelty.tolist(), *fields, strict=True))
-            if not (code or node) and (novelty or not any(map(str.isalpha, words)))
-        }
+        places = zip(terms["source_concept"].to_list(), terms["hierarchy"].to_list(), strict=True)
+        has_place = np.array(list(map(any, places)), bool)
+        words = terms["words"].to_list()
+        has_letter = np.array([any(map(str.isalpha, own)) for own in words], bool)
+        is_known = (scores.novelty == 0) & has_letter
+        doubtful = np.flatnonzero(~has_place & ~is_known)
         plausibility = np.ones(len(terms))
-        if unknown:
+        if len(doubtful):
             letters = LetterModel(self.letters, self.experts.lexical.tables["word"])
-            plausibility[list(unknown)] = letters.plausibility(list(unknown.values()))
+            plausibility[doubtful] = letters.plausibility([words[row] for row in doubtful])
         return plausibility
+
+
+def _evidence(group: str, shares: str, synonyms: int, contradicted: bool) -> str:
+    evidence = f"{group} has {shares}"
+    if synonyms > 1:
+        evidence += f" over {synonyms} synonyms"
+    if contradicted:
+        evidence += ", which this name contradicts"
+    return evidence
 
 
 def _shared(probabilities: NDArray[np.float64], candidates: Places, pools: Pools) -> NDArray[np.float64]:
     """Synonyms are of one group, so each gets the mean of their probabilities."""
-    rows, of_all = np.arange(len(candidates))[:, None], np.zeros((len(candidates), len(GROUPS)), np.float32)
+    rows = np.arange(len(candidates))[:, None]
+    of_all = np.zeros((len(candidates), len(GROUPS)), np.float32)
     of_all[rows, candidates] = probabilities
     return np.where(pools.sizes[:, None] > 1, pools.mean(of_all)[rows, candidates], probabilities)

@@ -58,7 +58,8 @@ class Calibration:
     """Each `by_...` table is an accuracy, indexed by context and then by step, grounds, delta bin or strength."""
 
     def __init__(self, counts: pl.DataFrame, settings: CalibrationSettings, order: list[int]) -> None:
-        self.counts, self._settings = counts, settings
+        self.counts = counts
+        self._settings = settings
         _, step, grounds, delta = _cells(counts)
         agree, waterfall_right, network_right = (
             counts[name].to_numpy() for name in ("agree", "waterfall_right", "network_right")
@@ -105,7 +106,8 @@ class Calibration:
             )
         from_waterfall, strength = self._weigh(answers, method)
         confidence = self._by_strength[method][answers["agree"].to_numpy().astype(int), context, strength]
-        chosen, evidence = pl.when(pl.Series(from_waterfall)), ["waterfall_evidence", "network_evidence"]
+        chosen = pl.when(pl.Series(from_waterfall))
+        evidence = ["waterfall_evidence", "network_evidence"]
         joint = pl.when("agree").then(pl.lit("; also ")).otherwise(pl.lit("; outweighs "))
         return answers.select(
             predicted_group=chosen.then("waterfall").otherwise("network"),
@@ -148,7 +150,8 @@ class Calibration:
         prior: Floats | None = None,
     ) -> Floats:
         """Accuracy by context and level, strictly between 0 and 1. A thin cell leans on all contexts together."""
-        atoms, hits = self._totals(level, levels, among), self._totals(level, levels, right * among)
+        atoms = self._totals(level, levels, among)
+        hits = self._totals(level, levels, right * among)
         top_up = np.clip((self._settings.min_atoms - atoms[0]) / np.maximum(atoms[1], 1), 0, 1)
         atoms, hits = atoms[0] + top_up * atoms[1], hits[0] + top_up * hits[1]
         if prior is None:

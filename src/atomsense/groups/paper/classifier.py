@@ -20,7 +20,8 @@ class Classifier:
     def __init__(self, folder: Path) -> None:
         self.manifest = read_manifest(folder, KIND)
         self.sources: dict[str, str] = self.manifest["sources"]
-        self._folder, self._groups = folder, pl.Series(self.manifest["groups"])
+        self._folder = folder
+        self._groups = pl.Series(self.manifest["groups"])
 
     @cached_property
     def _network(self) -> Perceptron:

@@ -62,7 +62,8 @@ def fit_baselines(
 
     Returns the same methods fitted without the holdout and the withheld concepts, which can be judged on those.
     """
-    sampling, chosen = settings.sampling, settings.network.resolved()
+    sampling = settings.sampling
+    chosen = settings.network.resolved()
     atoms = atoms.with_columns(unseen=sampling.holdout(atoms) | withheld(atoms["concept"]))
     sample = sampling.for_training(atoms)
     for variant, folder, kept in (("whole", out, pl.lit(True)), ("holdout", out / "holdout", ~pl.col("unseen"))):
@@ -71,7 +72,8 @@ def fit_baselines(
         for epoch, loss in enumerate(losses, 1):
             log({f"network_loss/{variant}": loss}, epoch)
 
-    parts, pairs = Parts.open(out / "holdout", encoders), []
+    parts = Parts.open(out / "holdout", encoders)
+    pairs = []
     counts = [_tally(parts, calibration_atoms(atoms, sampling), from_holdout=True)]
     if pair:
         earlier = pair.model / "calibration"

@@ -67,7 +67,8 @@ class Baselines:
 
     def outcomes(self, terms: pl.DataFrame) -> pl.DataFrame:
         """The parts' answers, with each method's group under the method's name, and its confidence."""
-        answers, columns = self.parts.answers(terms), []
+        answers = self.parts.answers(terms)
+        columns = []
         for method in PAPER_METHODS:
             decided = self.calibration.decide(answers, method)
             columns += [decided["predicted_group"].alias(method), decided["confidence"].alias(f"{method} confidence")]

@@ -71,7 +71,9 @@ def train(
     only, so that the network learns the odds of the whole release and not those of the sample.
     """
     torch.manual_seed(seed)
-    rng, device, in_bfloat16 = np.random.default_rng(seed), hardware.device(), hardware.has_bfloat16()
+    rng = np.random.default_rng(seed)
+    device = hardware.device()
+    in_bfloat16 = hardware.has_bfloat16()
     network = build(inputs.batch(rows[:1], 0, rng).shape[1], settings.hidden, settings.dropout, len(rates))
     steps = math.ceil(len(rows) / min(settings.batch_size, max(MIN_BATCH, len(rows) // MIN_STEPS)))
     steps = min(steps, len(rows) // 2)  # batch norm needs two rows
@@ -81,7 +83,8 @@ def train(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: 1 if settings.recipe == "paper" else _ramp(step, steps * settings.epochs)
     )
-    offsets, targets = torch.from_numpy(np.log(rates)).to(device), torch.tensor(labels, device=device)
+    offsets = torch.from_numpy(np.log(rates)).to(device)
+    targets = torch.tensor(labels, device=device)
     inputs = inputs.resident(len(labels))
     threads = torch.get_num_threads()
     for _ in range(settings.epochs):
@@ -105,7 +108,8 @@ def train(
 
 def logits(network: nn.Sequential, inputs: Inputs, rows: Rows, context_dropout: float = 0) -> NDArray[np.float32]:
     """In the precision of the weights, since bf16 would blur the gap between the top two."""
-    rng, precision = np.random.default_rng(0), next(network.parameters()).dtype
+    rng = np.random.default_rng(0)
+    precision = next(network.parameters()).dtype
     network.eval()
     with torch.inference_mode():
         batches = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)

@@ -51,7 +51,8 @@ def fit_waterfall(atoms: pl.DataFrame, settings: WaterfallSettings, out: Path) -
 
 class Waterfall:
     def __init__(self, folder: Path) -> None:
-        self._folder, self.settings = folder, read_manifest(folder, KIND)["settings"]
+        self._folder = folder
+        self.settings = read_manifest(folder, KIND)["settings"]
         self.order: list[int] = self.settings["order"]
         self.tables = {feature: Table.open(folder, f"{feature}.") for feature in COUNTED}
         self.letters = LetterModel(np.load(folder / "letters.npy"), self.tables["word"])
@@ -112,10 +113,12 @@ class Waterfall:
     def _vote(self, feature: str, terms: pl.DataFrame) -> pl.DataFrame:
         """Add the source's shares to those of the known keys, if there are any. A tie decides nothing."""
         scores, unknown = self._shares(feature, terms)
-        voters, grounds = "source", pl.lit("source alone")
+        voters = "source"
+        grounds = pl.lit("source alone")
         if feature != "source":
             scores += self._shares("source", terms)[0] * scores.any(1, keepdims=True)
-            voters, grounds = f"{feature}s and source", pl.lit("n-grams")
+            voters = f"{feature}s and source"
+            grounds = pl.lit("n-grams")
         if feature == "word":
             grounds = pl.when("wholly").then(pl.lit("all words")).otherwise(pl.lit("some words"))
         scores = scores.round(9)  # keeps the order of a sum from breaking a tie

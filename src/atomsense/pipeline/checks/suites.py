@@ -133,7 +133,8 @@ def _kept_atoms(atoms: pl.LazyFrame, earlier: pl.DataFrame, limits: Limits) -> l
         )
         .filter(pl.col("len") >= LARGE_ATOMS, pl.col("len") >= LARGE_SHARE * pl.sum("len"))
     )
-    shares, expectations = {}, []
+    shares = {}
+    expectations = []
     for source, _, had, relabelled, flattened in sources.sort("source").collect().rows():
         if relabelled is not None:
             shares[column := f"{source} relabelled"] = relabelled

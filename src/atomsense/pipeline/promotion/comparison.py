@@ -29,7 +29,9 @@ def compare(candidate: pl.DataFrame, champion: pl.DataFrame, gates: Gates, by: s
         .group_by("part", "concept")
         .agg(pl.len(), pl.col("right", "held").sum())
     )
-    right, held, cases = pl.col("right"), pl.col("held"), pl.sum("len")
+    right = pl.col("right")
+    held = pl.col("held")
+    cases = pl.sum("len")
     table = by_concept.group_by("part").agg(
         cases=cases,
         candidate=right.sum() / cases,
@@ -47,7 +49,8 @@ def changes(kind: str, candidate: pl.DataFrame, champion: pl.DataFrame, names: p
     """`names` has the `name` of a `concept`, for the examples."""
     both = candidate.join(champion.select("case", before="answer", held="right"), on="case")
     changed = both.filter(pl.col("answer").ne_missing(pl.col("before"))).sort("confidence", "case", descending=True)
-    better, worse = pl.col("right") & ~pl.col("held"), pl.col("held") & ~pl.col("right")
+    better = pl.col("right") & ~pl.col("held")
+    worse = pl.col("held") & ~pl.col("right")
     distinct = changed.unique("concept", keep="first", maintain_order=True)
     examples = pl.concat([distinct.filter(worse).head(EXAMPLES), distinct.filter(better).head(EXAMPLES)])
     counts = len(both), len(changed), len(changed.filter(better)), len(changed.filter(worse))
@@ -63,7 +66,9 @@ class Comparison:
     """Both models on the candidate's cases. The champion is judged on none that it was trained on."""
 
     def __init__(self, candidate: Version, champion: Version, limits: Gates) -> None:
-        self.candidate, self.champion, self.limits = candidate, champion, limits
+        self.candidate = candidate
+        self.champion = champion
+        self.limits = limits
         self.changes: list[Changes] = []
         self._scored: dict[str, pl.DataFrame] = {}
 
@@ -92,7 +97,8 @@ class Comparison:
         earlier = self._by_the_champions_labels(ours, kind)
         if earlier is not None and earlier["worse"].any() and not table["worse"].any():
             figure += f"; by the champion's labels, {_figures(earlier)}"
-            table, advice = earlier, self._what_changed(kind, earlier)
+            table = earlier
+            advice = self._what_changed(kind, earlier)
         needed = f"no drop of {self.limits.min_drop:.1%} at p < {self.limits.significance:g}"
         return Gate.measured(name, not table["worse"].any(), figure, needed, advice)
 
@@ -122,7 +128,7 @@ class Comparison:
 
     def _what_changed(self, kind: str, table: pl.DataFrame) -> str:
         if kind == FLAGS:
-            return "It gets flags wrong that the champion's code got right. See what changed in senses/assertions."
+            return "It gets flags wrong that the champion's code got right. See what changed in assertions/cues.toml."
         sources = ", ".join(table.filter("worse", pl.col("part") != OVERALL)["part"]) or "the release"
         return (
             f"The labels or the hierarchy of {sources} have probably changed since {self.champion}. "

@@ -7,7 +7,9 @@ import polars as pl
 
 from atomsense.learning.metrics import calibration_error
 
-WORST, EXAMPLES, FEWEST_CASES = 5, 3, 10
+WORST = 5
+EXAMPLES = 3
+FEWEST_CASES = 10
 
 
 def figures(answers: pl.DataFrame) -> dict[str, Any]:
@@ -19,7 +21,8 @@ def figures(answers: pl.DataFrame) -> dict[str, Any]:
 
 def calibration_noise(confidence: pl.Series) -> float:
     """The error that this many perfectly calibrated answers stay under, 99 times in 100."""
-    values, rng = confidence.to_numpy(), np.random.default_rng(0)
+    values = confidence.to_numpy()
+    rng = np.random.default_rng(0)
     return float(np.quantile([calibration_error(values, rng.random(len(values)) < values) for _ in range(300)], 0.99))
 
 

@@ -18,7 +18,7 @@ STEPS = {
     TYPES: "Check the release's MRSTY, and the settings under `fused`.",
     CONCEPTS: "Check the settings under `suggest` and `names`.",
     MENTIONS: "Check `senses.min_confidence`, and that `senses.corpus` and `senses.annotations` fit the release.",
-    FLAGS: "See what changed in senses/assertions.",
+    FLAGS: "See what changed in assertions/cues.toml.",
 }
 
 

@@ -112,13 +112,15 @@ def _accuracy_on_new_atoms(candidate: Version, limits: Gates, name: str) -> Gate
 
 
 def _on_target(name: str, answers: pl.DataFrame, target: float) -> Gate:
-    accuracy, parts = figures(answers)["accuracy"], weakest(answers, "source", fewest=1)
+    accuracy = figures(answers)["accuracy"]
+    parts = weakest(answers, "source", fewest=1)
     where = "{label} has {errors:,} of the {all_errors:,} errors.".format(**parts[0]) if parts else ""
     if answers["kind"][0] == GROUPS:
         step = "Its labels may be wrong, which `atomsense audit` shows. If they are right, raise `sample` or `tuning`."
     else:
         step = "A larger `senses.corpus`, from the field of your texts, helps most."
-    figure, needed = f"{accuracy:.2%} of {len(answers):,}", f"at least {100 * target:g}%"
+    figure = f"{accuracy:.2%} of {len(answers):,}"
+    needed = f"at least {100 * target:g}%"
     return Gate.measured(name, accuracy >= target, figure, needed, f"It is wrong too often. {where} {step}")
 
 
@@ -127,7 +129,8 @@ def _calibration(candidate: Version, kind: str, limits: Gates, name: str) -> Gat
     if (answers := cases.drop_nulls("confidence")).is_empty():
         why = f"it gave no answer to any of {len(cases):,} cases" if len(cases) else NO_CASES
         return Gate.not_measured(name, why, GETTING_CASES.get(kind, ""))
-    error, limit = figures(answers)["calibration_error"], limits.max_calibration_error
+    error = figures(answers)["calibration_error"]
+    limit = limits.max_calibration_error
     confidence, accuracy = answers.select(pl.mean("confidence", "right")).row(0)
     figure = f"error {error:.4f}; {confidence:.1%} sure and {accuracy:.1%} right, of {len(answers):,}"
     needed = f"at most {limit:g}"

@@ -115,7 +115,7 @@ def _lost_since(champion: Version, candidate: Version) -> list[Loss]:
 
 def _concepts(version: Version) -> pl.DataFrame:
     """Each source's concepts in a sense model, laid out as an inventory."""
-    index = version.model.index
-    codes = index.codes.filter(pl.col("source") >= 0)
-    sources = pl.Series(index.manifest["sources"], dtype=pl.String).gather(codes["source"])
-    return pl.DataFrame({"source": sources, "key": index.concepts["concept"].gather(codes["sense"])}).unique()
+    lexicon = version.model.index.lexicon
+    sources = pl.Series(lexicon.sources, dtype=pl.String).gather(lexicon.atoms["source"])
+    concepts = lexicon.concepts["concept"].gather(lexicon.atoms["concept"])
+    return pl.DataFrame({"source": sources, "key": concepts}).filter(pl.col("source") != "").unique()

@@ -91,7 +91,9 @@ class Version:
     """A registered version with its evaluation record."""
 
     def __init__(self, registered: registry.ModelVersion) -> None:
-        self.registered, self.name, self.number = registered, registered.name, int(registered.version)
+        self.registered = registered
+        self.name = registered.name
+        self.number = int(registered.version)
         self.uri = registry.uri_of(registered)
         self.release = registered.tags.get("release", "unknown release")
 

@@ -79,7 +79,7 @@ def _mentions(model: Any, cases: Cases) -> list[pl.DataFrame]:
 
 def _flags(model: Any, cases: Cases) -> list[pl.DataFrame]:
     """A span's flags are right only if all four are."""
-    from atomsense.senses.assertions import FLAGS as NAMES
+    from atomsense.assertions import FLAGS as NAMES
 
     raised = (pl.when(name).then(pl.lit(name)) for name in NAMES)
     named = pl.concat_str(raised, separator=", ", ignore_nulls=True).replace("", "no flag")
@@ -89,7 +89,9 @@ def _flags(model: Any, cases: Cases) -> list[pl.DataFrame]:
 
 
 def _spans(cases: pl.DataFrame) -> pl.DataFrame:
-    text, start, end = pl.col("text").str, pl.col("start"), pl.col("end")
+    text = pl.col("text").str
+    start = pl.col("start")
+    end = pl.col("end")
     first = (start.cast(pl.Int64) - CONTEXT).clip(0)
     span = text.slice(start, end - start)
     shown = pl.format("{}[{}]{}", text.slice(first, start - first), span, text.slice(end, CONTEXT))

@@ -13,7 +13,8 @@ from atomsense.groups.paper.calibration import DELTA_BINS
 from atomsense.pipeline.report.tables import by_delta, by_step, has_baselines
 from atomsense.release.semantic_types import GROUPS
 
-RELIABILITY_EDGES, FEWEST_IN_BIN = [0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99], 20
+RELIABILITY_EDGES = [0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
+FEWEST_IN_BIN = 20
 
 
 def write_plots(atoms: pl.DataFrame, title: str, folder: Path) -> None:
@@ -90,7 +91,8 @@ def reliability(atoms: pl.DataFrame, title: str) -> Figure:
 def confusion(atoms: pl.DataFrame, title: str) -> Figure:
     """A matrix for each method. Colour is the share of the true group, so that small groups show."""
     methods = methods_in(atoms)
-    rows, columns = (len(methods) + 1) // 2, min(len(methods), 2)
+    rows = (len(methods) + 1) // 2
+    columns = min(len(methods), 2)
     figure = Figure((7.5 * columns, 7 * rows), dpi=90, layout="constrained")
     figure.suptitle(f"Atoms by true and predicted group, {title}.\nColour is the share of the row.")
     for place, method in enumerate(methods, 1):
@@ -101,7 +103,8 @@ def confusion(atoms: pl.DataFrame, title: str) -> Figure:
         shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         for row, column in np.argwhere(counts):
-            size, colour = counts[row, column], "white" if shares[row, column] > 0.6 else "black"
+            size = counts[row, column]
+            colour = "white" if shares[row, column] > 0.6 else "black"
             label = f"{size / 1000:.0f}k" if size >= 10_000 else str(size)
             axes.text(column, row, label, ha="center", va="center", fontsize=8, color=colour)
         axes.set_xticks(range(len(GROUPS)), GROUPS, rotation=90)

@@ -47,7 +47,8 @@ class Judged:
 def group_results(scored: dict[str, pl.DataFrame], slices: dict[str, Slice], new_atoms: int | None) -> dict[str, Any]:
     """`scored` has the predictions of each pair, and `new_atoms` counts those that the last pair's were drawn from."""
     pair, predictions = list(scored.items())[-1]
-    atoms, newest_first = predictions.filter(view="as given"), dict(reversed(scored.items()))
+    atoms = predictions.filter(view="as given")
+    newest_first = dict(reversed(scored.items()))
     answers = _as_answers(atoms)
     baselines = (plots.step_bars, plots.delta_curve) if tables.has_baselines(atoms) else ()
     return {
@@ -67,7 +68,8 @@ def group_results(scored: dict[str, pl.DataFrame], slices: dict[str, Slice], new
 
 def acceptance(answers: pl.DataFrame, threshold: float, population: int) -> dict[str, Any]:
     """What a threshold would accept of the `population` that the answers are a uniform sample of."""
-    right, scale = answers.filter(pl.col("confidence") >= threshold)["right"], population / len(answers)
+    right = answers.filter(pl.col("confidence") >= threshold)["right"]
+    scale = population / len(answers)
     return {
         "threshold": threshold,
         "is_default": threshold == MIN_CONFIDENCE,

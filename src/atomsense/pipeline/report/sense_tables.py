@@ -37,8 +37,10 @@ def by_method(answers: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
     """Accuracy over instances with its bootstrap interval by term. Baselines have no ties and no confidence."""
     rows = []
     for key, scored in terms.group_by(*SET, "method", maintain_order=True):
-        labels, sizes = dict(zip((*SET, "method"), key, strict=True)), scored["instances"].to_numpy()
-        right, own = scored["accuracy"].to_numpy() * sizes, answers.filter(**labels)
+        labels = dict(zip((*SET, "method"), key, strict=True))
+        sizes = scored["instances"].to_numpy()
+        right = scored["accuracy"].to_numpy() * sizes
+        own = answers.filter(**labels)
         low, high = bootstrap_interval(right, sizes)
         figures = {"accuracy": right.sum() / sizes.sum(), "low": low, "high": high, "ties": own["tie"].mean()}
         figures["calibration_error"] = calibration_error(own["confidence"], own["right"]) if len(own) else None

@@ -15,7 +15,8 @@ PAGE = "reports/release.html"
 
 def standing(model: str, number: int, ready: bool, causes: list[str]) -> dict[str, Any]:
     """Where a version stands now. `ready` is what the gates said, and `causes` why they refused."""
-    champion, tags = registry.aliases(model).get(CHAMPION), registry.version(model, number).tags
+    champion = registry.aliases(model).get(CHAMPION)
+    tags = registry.version(model, number).tags
     return {
         "model": model,
         "number": number,
@@ -36,7 +37,8 @@ def follow(model: str, judged: tuple[int, Verdict] | None = None) -> None:
     shown = re.search(rf"<!--standing {model} (\d+) (ready|refused)-->", page)
     if shown is None or not any(version.version in (shown[1], int(shown[1])) for version in registry.versions(model)):
         return
-    number, macros = int(shown[1]), vars(pages.environment().get_template("verdict.html").module)
+    number = int(shown[1])
+    macros = vars(pages.environment().get_template("verdict.html").module)
     if judged and judged[0] == number:
         verdict = judged[1]
         page = _replaced(page, "gates", model, macros["gates"](verdict))

@@ -39,7 +39,8 @@ def run(name: str, *release: str) -> None:
 
     if name not in STAGES:
         raise InputError(f"There is no stage {name!r}. If dvc.yaml is an earlier one, run `atomsense init --upgrade .`")
-    stage, project = STAGES[name], Project(Path("params.yaml"))
+    stage = STAGES[name]
+    project = Project(Path("params.yaml"))
     if stage.task and not getattr(project.params, stage.task).enabled:
         return leave_empty(*outputs_of(name, *release))
     with one_blas_thread():

@@ -70,7 +70,9 @@ def all_checked(releases: Sequence[str], senses: bool = True) -> list[Checked]:
     """What has been checked so far, the last of the releases first."""
     things = [(subject, name) for name in reversed(releases) for subject in ("releases", "embeddings", "predictions")]
     found = []
-    for subject, name in things + [("senses", "benchmarks")] * senses:
+    if senses:
+        things.append(("senses", "benchmarks"))
+    for subject, name in things:
         if findings := read_findings(subject, name):
             page = _places(subject, name)[1].relative_to(REPORTS) / "index.html"
             found.append(Checked(TITLES[subject].format(name), page.as_posix(), findings))

@@ -13,7 +13,8 @@ from atomsense.runtime.storage import digest_of
 
 
 def embed(project: Project, name: str) -> None:
-    params, release = project.params, project.release(name)
+    params = project.params
+    release = project.release(name)
     described = {"release": name, "seed": params.seed, "names": asdict(params.names), "hash": release.digest}
     losses: dict[int, dict[str, float]] = {}
     # Training the name encoder keeps only one core busy.
@@ -30,8 +31,11 @@ def embed(project: Project, name: str) -> None:
 
 
 def _embed_strings(project: Project, name: str) -> None:
-    params, previous, out = project.params, project.previous(name), project.embeddings(name)
-    pretrained, after = project.transformer.parent, project.embeddings(previous) if previous else None
+    params = project.params
+    previous = project.previous(name)
+    out = project.embeddings(name)
+    pretrained = project.transformer.parent
+    after = project.embeddings(previous) if previous else None
     releases = project.release(name), project.predecessor(name)
     embed_release(*releases, params.for_groups, pretrained, after, out, params.cluster.address)
     check("embeddings", name, digest_of(out), embedding_suites(out))

@@ -10,10 +10,12 @@ from atomsense.pipeline.stages.project import Project, anchored, leave_empty
 
 
 def encoders(project: Project) -> None:
-    params, words = project.params, project.transformer.with_name("words")
+    params = project.params
+    words = project.transformer.with_name("words")
     save_encoder(anchored(params.encoders.transformer), params.encoders.max_tokens, project.transformer)
     save_pieces(project.transformer, project.transformer.with_name("pieces"))
     if not (params.groups.enabled and params.groups.baselines):
         return leave_empty(words)
-    source, earliest = corpus_path(anchored(params.encoders.words)), project.release(project.earliest)
+    source = corpus_path(anchored(params.encoders.words))
+    earliest = project.release(project.earliest)
     prepare_words(source, earliest, params.sampling, words, Path(params.encoders.words).name)

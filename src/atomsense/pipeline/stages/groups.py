@@ -13,7 +13,8 @@ TUNED = Path("models/tuned.json")
 
 
 def fit(project: Project, name: str) -> None:
-    settings, previous = project.params.for_groups.with_values(read_json(TUNED)), project.previous(name)
+    settings = project.params.for_groups.with_values(read_json(TUNED))
+    previous = project.previous(name)
     earlier = (project.release(previous), project.model(previous)) if previous else None
     with tracked(TRAINING, f"fit {name}", described(project, name)) as run:
         fitting.fit(inputs_of(project, name), settings, project.model(name), earlier, run.metrics)

@@ -19,12 +19,15 @@ from atomsense.runtime.storage import digest, file_digest, write_json
 PLAN = Path("data/plan")
 PACKAGE = Path(__file__).parents[2]
 IMPORT = re.compile(r"^ *from atomsense([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+TYPE_CHECKING_BLOCK = re.compile(r"^if TYPE_CHECKING:.*\n(?: .*\n|\n)*", re.MULTILINE)
+DATA_FILES = ("*.tsv", "*.txt", "*.toml", "templates/**/*.html")
 HASHED_UP_TO = 200_000_000  # bytes; more than this, such as PubMed, is known by its names and sizes
 
 
 def plan(project: Project) -> None:
     _require_registry()
-    params, values = project.params, project.params.model_dump(mode="json")
+    params = project.params
+    values = project.params.model_dump(mode="json")
     senses = params.senses
     sense_files = [senses.corpus, senses.annotations, senses.msh_wsd, senses.nlm_wsd]
     sources = [entry.source for entry in params.releases.values() if entry.source.parent != OPEN]
@@ -33,7 +36,7 @@ def plan(project: Project) -> None:
     link_ignored(sources)
     files: dict[str, list[Any]] = {
         "encoders": [params.encoders.words, params.encoders.transformer],
-        "fit-senses": sense_files,
+        "fit-senses": [*sense_files, senses.cues],
     }
     for name, stage in STAGES.items():
         record: dict[str, Any] = {key: reduce(getitem, key.split("."), values) for key in stage.settings.split()}
@@ -64,7 +67,7 @@ def code_digest(*modules: str) -> str:
         reached |= waiting
         waiting = {file for source in waiting for file in _imported(source)} - reached
     folders = {source.parent for source in reached}
-    beside = (file for folder in folders for file in (*folder.glob("*.t??"), *folder.glob("templates/**/*.html")))
+    beside = (file for folder in folders for pattern in DATA_FILES for file in folder.glob(pattern))
     return digest({file.relative_to(PACKAGE).as_posix(): _hash(file) for file in {*reached, *beside}})
 
 
@@ -72,7 +75,7 @@ def code_digest(*modules: str) -> str:
 def _imported(source: Path) -> list[Path]:
     if source == PACKAGE / "__init__.py":  # it only offers the API, which leads to everything
         return []
-    imports = IMPORT.findall(source.read_text("utf-8"))
+    imports = IMPORT.findall(TYPE_CHECKING_BLOCK.sub("", source.read_text("utf-8")))
     modules = (f"{module}.{name}" for module, names in imports for name in ["", *re.findall(r"\w+", names)])
     return [file for module in modules for file in _files_of(module)]
 

@@ -11,20 +11,26 @@ from atomsense.params import read_params
 from atomsense.release.tables import Release
 from atomsense.runtime.locations import project_root
 
-OPEN, RELEASES, EMBEDDINGS = Path("data/open"), Path("data/releases"), Path("data/embeddings")
+OPEN = Path("data/open")
+RELEASES = Path("data/releases")
+EMBEDDINGS = Path("data/embeddings")
 MODELS = Path("models")
 REGISTERED = MODELS / "registered"
 REPORTS = Path("reports")
-PAIRS, SUGGESTIONS, STUDIES = REPORTS / "pairs", REPORTS / "suggestions", REPORTS / "studies"
+PAIRS = REPORTS / "pairs"
+SUGGESTIONS = REPORTS / "suggestions"
+STUDIES = REPORTS / "studies"
 
 
 class Project:
     def __init__(self, params: Path) -> None:
-        self.params, self.root = read_params(params), Path.cwd()
+        self.params = read_params(params)
+        self.root = Path.cwd()
         if not self.params.releases:
             raise InputError(f"{params}: releases: list at least one.")
         self.names = self.params.timeline
-        self.earliest, self.newest = self.names[0], self.names[-1]
+        self.earliest = self.names[0]
+        self.newest = self.names[-1]
         self.transformer = self.root / MODELS / "encoder"
 
     def previous(self, name: str) -> str | None:

@@ -19,7 +19,8 @@ def group_record(project: Project, name: str, checks: list[Finding]) -> Record:
     from atomsense.concepts.evaluation import withheld_cases
     from atomsense.learning.splits import training_atoms, withheld
 
-    release, earlier = project.release(name), project.predecessor(name)
+    release = project.release(name)
+    earlier = project.predecessor(name)
     atoms = training_atoms(release)
     is_withheld = withheld(atoms["concept"])
     cases = atoms.filter(is_withheld)
@@ -42,7 +43,7 @@ def group_record(project: Project, name: str, checks: list[Finding]) -> Record:
 
 
 def sense_record(project: Project, folder: Path, instances: Path, mentions: Path, checks: list[Finding]) -> Record:
-    from atomsense.senses.assertions.checks import check_cases
+    from atomsense.assertions.checks import check_cases
     from atomsense.senses.evaluation import answerable
     from atomsense.senses.model import SenseModel
 

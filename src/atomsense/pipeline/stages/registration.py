@@ -25,7 +25,8 @@ from atomsense.runtime.progress import notice
 from atomsense.runtime.staging import scratch_beside
 from atomsense.runtime.storage import MANIFEST, digest, file_digest, read_json, write_json
 
-SENSES_RECEIPT, ALIASES = REGISTERED / "senses.json", REPORTS / "aliases.json"
+SENSES_RECEIPT = REGISTERED / "senses.json"
+ALIASES = REPORTS / "aliases.json"
 PACKING_CODE = (
     *("tracking/packaging.py", "stages/records.py"),
     *("promotion/scoring.py", "promotion/record.py", "promotion/inventory.py"),

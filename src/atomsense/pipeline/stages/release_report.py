@@ -22,7 +22,9 @@ from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
 
 
 def report(project: Project) -> None:
-    params, name, release = project.params, project.newest, project.release(project.newest)
+    params = project.params
+    name = project.newest
+    release = project.release(project.newest)
     for folder in ("tables", "metrics"):
         (REPORTS / folder).mkdir(parents=True, exist_ok=True)
     write_empty_plots(REPORTS / "plots")

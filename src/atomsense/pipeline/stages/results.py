@@ -67,7 +67,8 @@ def _evaluate_groups(
 ) -> None:
     from atomsense.pipeline.checks.suites import prediction_suite
 
-    facts, pair = read_json(receipt_of(previous)), f"{previous} -> {name}"
+    facts = read_json(receipt_of(previous))
+    pair = f"{previous} -> {name}"
     predictions = model.outcomes(atoms, project.embeddings(name))
     suite = prediction_suite(predictions.filter(view="as given"), project.params.quality)
     check("predictions", name, facts["content"], [suite])
@@ -86,14 +87,17 @@ def _evaluate_suggest(
     project: Project, previous: str, name: str, atoms: pl.DataFrame, model: GroupModel, version: registry.ModelVersion
 ) -> None:
     from atomsense.concepts import evaluation
-    from atomsense.concepts.index import forget_index
     from atomsense.learning.folds import with_earlier_concepts
+    from atomsense.lexicon.caching import lexicon_of
+    from atomsense.lexicon.vectors import forget_vectors
 
-    earlier, pair = project.release(previous), f"{previous} -> {name}"
+    earlier = project.release(previous)
+    pair = f"{previous} -> {name}"
     found = evaluation.outcomes(model.concepts, with_earlier_concepts(atoms, project.release(name), earlier), earlier)
     found.write_parquet(SUGGESTIONS / name / "answers.parquet")
-    forget_index(earlier, model.names)  # it is larger than the model, and no later stage looks in that release
-    figures, table = pl.DataFrame(evaluation.summarise(found)), SUGGESTIONS / name / "methods.csv"
+    forget_vectors(lexicon_of(earlier), model.names)  # they are large, and no later stage looks in that release
+    figures = pl.DataFrame(evaluation.summarise(found))
+    table = SUGGESTIONS / name / "methods.csv"
     write_results([figures.select(pl.lit(pair).alias("pair"), pl.all())], table, "csv")
     described = {"model": registry.uri_of(version), "test_release": name, **asdict(project.params.sampling)}
     with tracked(SUGGESTING, pair, described) as run:
@@ -107,7 +111,8 @@ def _publish(project: Project, scored: dict[str, pl.DataFrame], main: str, folde
     """Write and log the tables of all of `scored`, and the plots and metrics of its entry `main`."""
     from atomsense.pipeline.report.plots import named_steps, write_plots
 
-    slices, atoms = project.params.slices, scored[main].filter(view="as given")
+    slices = project.params.slices
+    atoms = scored[main].filter(view="as given")
     write_tables(scored, slices, folder / "tables")
     write_plots(atoms, main, folder / "plots")
     run.files(folder / "tables", "tables")

@@ -25,7 +25,8 @@ from atomsense.senses.model import SenseModel
 from atomsense.senses.settings import SenseSettings
 
 MODEL = Path("models/senses/model")
-BENCHMARKS, MENTION_CASES = Path("data/benchmarks.parquet"), Path("data/mention_cases.parquet")
+BENCHMARKS = Path("data/benchmarks.parquet")
+MENTION_CASES = Path("data/mention_cases.parquet")
 RESULTS = REPORTS / "senses"
 BULK = 500  # instances, from which torch repays its start
 
@@ -34,7 +35,11 @@ def fit_senses(project: Project) -> None:
     settings = project.params.senses
     cases = fit(
         project.release(project.newest),
-        replace(settings, annotations=settings.annotations and anchored(settings.annotations)),
+        replace(
+            settings,
+            annotations=settings.annotations and anchored(settings.annotations),
+            cues=settings.cues and anchored(settings.cues),
+        ),
         MODEL,
         corpus=corpus_path(anchored(settings.corpus)),
         names=project.name_encoder(project.newest),
@@ -68,7 +73,8 @@ def evaluate_senses(project: Project) -> None:
     from atomsense.pipeline.stages.registration import SENSES_RECEIPT, registered
     from atomsense.pipeline.tracking.registry import uri_of
 
-    facts, instances = read_json(SENSES_RECEIPT), pl.read_parquet(BENCHMARKS)
+    facts = read_json(SENSES_RECEIPT)
+    instances = pl.read_parquet(BENCHMARKS)
     uri = uri_of(registered(SENSES_MODEL, SENSES_RECEIPT))
     model = SenseModel(locate(uri, SENSES_MODEL), in_bulk=len(instances) > BULK)
     given = answers(model, instances, project.params.senses.baselines)

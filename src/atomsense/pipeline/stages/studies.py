@@ -33,8 +33,10 @@ def _ablation(project: Project, _: Path) -> tuple[str, pl.DataFrame]:
     from atomsense.groups.fused.fit import held_out_examples, prepared
     from atomsense.pipeline.stages.groups import inputs_of
 
-    inputs, settings = inputs_of(project, project.earliest), project.params.for_groups
-    atoms, sampling = training_atoms(inputs.release), settings.sampling
+    inputs = inputs_of(project, project.earliest)
+    settings = project.params.for_groups
+    atoms = training_atoms(inputs.release)
+    sampling = settings.sampling
     fold = inputs.first_fold(atoms, settings)
     holdout = fold.hidden, inputs.fused_encoders(fold.names, settings)
     examples = held_out_examples(prepared(atoms, sampling)[0], holdout, settings.fused, sampling)
@@ -49,7 +51,8 @@ def _audit(project: Project, folder: Path) -> tuple[str, pl.DataFrame]:
     atoms = audited_atoms(project.release(name))
     proposals = proposals_for(atoms, seed)
     write_results([suspects(atoms, proposals, AUDIT_CONFIDENCE)], folder / "suspects.xlsx", "xlsx")
-    sets, bare = {"all": atoms}, viewed(atoms, "no hierarchy").with_columns(view=pl.lit("no hierarchy"))
+    sets = {"all": atoms}
+    bare = viewed(atoms, "no hierarchy").with_columns(view=pl.lit("no hierarchy"))
     for label, definition in project.params.slices.items():
         if (own := definition.of(bare))["concept"].n_unique() >= FEWEST_IN_SLICE:
             sets[f"{label} without hierarchy"] = own

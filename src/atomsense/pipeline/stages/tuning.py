@@ -20,7 +20,8 @@ def tune(project: Project) -> None:
     has_network = params.groups.baselines and params.network.recipe != "paper"
     trials = {"fused": budget.fused_trials, "suggest": budget.suggest_trials, "network": budget.trials * has_network}
     asked = {section: number for section, number in trials.items() if number}
-    step, tuned = steps("Tuning", len(asked)), {}
+    step = steps("Tuning", len(asked))
+    tuned = {}
     for section, number in asked.items():
         step(section)
         tuned[section] = _tuned(project, section, number)
@@ -28,8 +29,11 @@ def tune(project: Project) -> None:
 
 
 def _tuned(project: Project, section: str, trials: int) -> tuning.Values:
-    name, settings, runs = project.earliest, project.params.for_groups, {}
-    search, start = SEARCHES[section](inputs_of(project, name), settings), asdict(getattr(settings, section))
+    name = project.earliest
+    settings = project.params.for_groups
+    runs = {}
+    search = SEARCHES[section](inputs_of(project, name), settings)
+    start = asdict(getattr(settings, section))
     storage = cache() / "studies" / f"{digest(described(project, name), start, code_digest('groups.tuning'))}.log"
     # A later release reruns this stage, and must not add a run in which nothing was tried.
     if (result := storage.with_suffix(f".{trials}.json")).exists():

@@ -6,7 +6,8 @@ from atomsense.pipeline.stages import checks
 from atomsense.pipeline.stages.project import Project
 from atomsense.runtime.storage import write_json
 
-EARLIEST, NEWEST = Path("data/earliest.json"), Path("data/newest.json")
+EARLIEST = Path("data/earliest.json")
+NEWEST = Path("data/newest.json")
 
 
 def validate(project: Project) -> None:

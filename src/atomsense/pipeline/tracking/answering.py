@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 class GroupRequests:
     def __init__(self, model: "GroupModel") -> None:
-        self._model, self._batcher = model, Batcher(self._predict)
+        self._model = model
+        self._batcher = Batcher(self._predict)
 
     def answer(self, terms: pl.DataFrame, params: dict[str, Any]) -> pd.DataFrame:
         """Terms of one source concept inform each other, so requests that share one stay apart."""
@@ -35,7 +36,8 @@ class GroupRequests:
 
 class SenseRequests:
     def __init__(self, model: "SenseModel") -> None:
-        self._model, self._batcher = model, Batcher(self._answer_all)
+        self._model = model
+        self._batcher = Batcher(self._answer_all)
 
     def answer(self, rows: pl.DataFrame, params: dict[str, Any]) -> pd.DataFrame:
         """Rows with a span are disambiguated, and texts without one are annotated."""
@@ -49,7 +51,8 @@ class SenseRequests:
         if isinstance(requests[0], pl.DataFrame):
             return _cut(self._model.disambiguate(pl.concat(requests), method)[:, requests[0].width :], edges)
         documents: list[Document] = list(chain(*requests))
-        found, done = [], 0
+        found = []
+        done = 0
         for batch, mentions in self._model.mentions_in(in_batches(documents), **options):
             found.append(mentions.with_columns(mentions["number"] + done) if done else mentions)
             done += len(batch)

@@ -22,9 +22,11 @@ class Batcher:
     """`answer_all(requests' rows, **params)` gives the answers to each. It runs in one thread at a time."""
 
     def __init__(self, answer_all: Callable[..., list[Any]]) -> None:
-        self._answer_all, self._changed = answer_all, Condition()
+        self._answer_all = answer_all
+        self._changed = Condition()
         self._waiting: list[_Request] = []
-        self._busy, self._expected = False, 1
+        self._busy = False
+        self._expected = 1
 
     def answer(self, rows: Any, params: dict[str, Any], kind: Hashable = None, claims: Set[str] = frozenset()) -> Any:
         """Requests share a call only if they are of one `kind`, have the same `params`, and no `claims` in common."""
@@ -39,7 +41,8 @@ class Batcher:
             self._answer_together([request])  # the fault may be another's, who will meet it in its own turn
         finally:
             with self._changed:
-                self._busy, self._expected = False, len(self._waiting)
+                self._busy = False
+                self._expected = len(self._waiting)
                 self._waiting = [each for each in self._waiting if each.answers is None and each is not request]
                 self._changed.notify_all()
         return request.answers
@@ -66,7 +69,8 @@ class Batcher:
         return []
 
     def _batch_with(self, first: _Request) -> list[_Request]:
-        batch, taken = [first], set(first.claims)
+        batch = [first]
+        taken = set(first.claims)
         for other in self._waiting:
             alike = (other.params, other.kind) == (first.params, first.kind)
             if other is not first and alike and taken.isdisjoint(other.claims):

@@ -8,12 +8,12 @@ import mlflow
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema, TensorSpec
 
+from atomsense.assertions import FLAGS
 from atomsense.encoders.transformer import needs_torch
 from atomsense.groups.methods import DEFAULT_METHOD, MIN_CONFIDENCE
 from atomsense.runtime.kinds import GROUPS_MODEL, SENSES_MODEL
 from atomsense.runtime.staging import scratch_beside
 from atomsense.runtime.storage import link_or_copy
-from atomsense.senses.assertions import FLAGS
 from atomsense.senses.methods import DEFAULT_METHOD as DEFAULT_SENSE_METHOD
 
 PACKAGE = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from atomsense.errors import InputError
+from atomsense.errors import InputError, NoModel
 from atomsense.pipeline.tracking.history import History
 from atomsense.runtime import locations
 from atomsense.runtime.storage import digest, read_json, write_json
@@ -28,7 +28,7 @@ class Listing:
 def project_store() -> Path:
     if root := locations.project_root():
         return root / DATABASE
-    raise InputError(f"There is no registry here. Run this inside a project, set {VARIABLE}, or name a model folder.")
+    raise NoModel(f"There is no registry here. Run this inside a project, set {VARIABLE}, or name a model folder.")
 
 
 def private_copy(content: str) -> Path:

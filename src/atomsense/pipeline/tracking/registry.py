@@ -26,7 +26,8 @@ def find(name: str, content: str) -> ModelVersion | None:
 
 def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) -> ModelVersion:
     """Register a logged model. The version and its tags appear in one step, after its files."""
-    client, model_id = connect(), uri.removeprefix("models:/")
+    client = connect()
+    model_id = uri.removeprefix("models:/")
     (known,) = client.search_registered_models(f"name = '{name}'") or [client.create_registered_model(name)]
     if not known.description:
         client.update_registered_model(name, descriptions.of_model(name))
@@ -45,7 +46,8 @@ def add(name: str, content: str, uri: str, run: Run, tags: Mapping[str, Any]) ->
 
 def add_figures(tested: ModelVersion, run: Run, test_set: str, found: Mapping[str, Any], kind: str) -> None:
     """Log a test's figures for the version, and put them in its description in place of that test's earlier ones."""
-    client, what = connect(), f"{kind.capitalize()}, on {test_set}"
+    client = connect()
+    what = f"{kind.capitalize()}, on {test_set}"
     about: dict[str, Any] = {"dataset_name": test_set, "dataset_digest": digest(test_set)}
     about["model_id"] = str(tested.source).removeprefix("models:/")
     for figure in ("accuracy", "calibration_error"):

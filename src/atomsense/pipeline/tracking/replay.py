@@ -9,13 +9,15 @@ from io import BytesIO
 from pathlib import Path
 
 if __name__ == "__main__":
+    # Where the model lacks its code, Python would find the installed package, which a server need not have.
+    if not Path(sys.argv[1], "code/atomsense/__init__.py").is_file():
+        sys.exit("its code is missing")
+
     import mlflow
     import pandas as pd
 
-    rows, answers = pd.read_feather(BytesIO(sys.stdin.buffer.read())), BytesIO()
+    rows = pd.read_feather(BytesIO(sys.stdin.buffer.read()))
+    answers = BytesIO()
     with redirect_stdout(sys.stderr):
         mlflow.pyfunc.load_model(sys.argv[1]).predict(rows).to_feather(answers)
-    # Where the model lacks its code, Python finds the installed package, which a server need not have.
-    if not Path(str(sys.modules["atomsense"].__file__)).resolve().is_relative_to(Path(sys.argv[1]).resolve()):
-        sys.exit("its code is missing")
     sys.stdout.buffer.write(answers.getvalue())

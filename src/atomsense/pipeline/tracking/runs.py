@@ -56,7 +56,9 @@ class Run:
 @contextmanager
 def tracked(experiment: str, name: str, params: Mapping[str, Any]) -> Iterator[Run]:
     """A run, nested in the current one if there is one."""
-    client, place, trial = connect(), experiment_id(experiment), dvc_experiment()
+    client = connect()
+    place = experiment_id(experiment)
+    trial = dvc_experiment()
     name = f"[{trial}] {name}" if trial else name  # first, since the UI cuts long names off
     # DVC runs a stage once at a time, so a namesake that is still running was killed.
     for killed in client.search_runs([place], "attributes.status = 'RUNNING'"):

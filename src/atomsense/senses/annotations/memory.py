@@ -12,47 +12,49 @@ import numpy as np
 import polars as pl
 
 from atomsense.learning.ranker import Features, Ranker
+from atomsense.lexicon.scanning import Phrases
 from atomsense.runtime.storage import read_manifest
+from atomsense.senses.finding.tagger import holds_together
 from atomsense.senses.index import Index
-from atomsense.senses.tagger.mentions import Batch, Kind, Mention, Sense, Term
-from atomsense.senses.tagger.tagger import holds_together
-from atomsense.senses.tagger.tokens import case_mark, phrase_key, runs, runs_like
+from atomsense.senses.mentions import OWN_WORDS, Kind, Mention, Sense, Term
+from atomsense.text.normalising import case_mark, normalise
+from atomsense.text.reading import Batch
+from atomsense.text.tokens import PAUSE
 
 KIND = "sense annotations"
+BLOCK = 64  # characters; candidates are compared only with those that reach into the same block
 
-Name = tuple[str, str]  # a phrase's key and case mark
+Name = tuple[str, str]  # a phrase's wording and case mark
 Rates = Mapping[str, tuple[float, float]]  # for a trait: the documents in which it is marked, and those that have it
 
 
+@lru_cache(1 << 16)
 def name_of(phrase: str) -> Name:
-    return phrase_key(phrase), case_mark(phrase)
+    return normalise(phrase), case_mark(phrase)
 
 
 def with_names(batch: Batch, found: Sequence[Mention], names: Mapping[Name, Sequence[int]]) -> list[Mention]:
     """The settled candidates, and one for each further sense of a taught name. Those have no confidence yet."""
-    known = {(one.text, one.start, one.end, one.sense.concept) for one in found if one.term.kind != Kind.LONG_FORM}
+    known = {(*one.span, one.sense.concept) for one in found if one.term.kind != Kind.LONG_FORM}
     added = []
-    for text, start, end in runs(batch.tokens, runs_like(key for key, _ in names)):
+    for text, start, end in Phrases([wording for wording, _ in names]).spans_in(batch.tokens):
         phrase = batch.texts[text][start:end]
-        senses = names.get(name := _cached_name(phrase), ())
-        if senses and holds_together(batch.texts[text], start, end):
+        senses = names.get(name := name_of(phrase), ())
+        if senses and not PAUSE.search(phrase.replace(", ", " ")) and holds_together(batch.readings[text], start, end):
             for sense in (Sense(concept) for concept in senses if (text, start, end, concept) not in known):
                 added.append(Mention(text, start, end, Term(name[0], Kind.NAME, [sense]), sense=sense))
     return [*found, *added]
 
 
-_cached_name = lru_cache(1 << 16)(name_of)
-
-
 def traits(batch: Batch, found: Sequence[Mention], index: Index) -> list[list[str]]:
     """For each candidate, what it has in common with others. The first is its very words and sense."""
-    places = np.array([(one.text, one.start, one.end) for one in found], np.int64).reshape(-1, 3)
+    places = np.array([one.span for one in found], np.int64).reshape(-1, 3)
     first, end = batch.tokens.covered(*places.T)
     keys = [*(batch.tokens.keys[word] for word in batch.tokens.word.tolist()), ""]
     texts = [*batch.tokens.text.tolist(), -1]
 
     @lru_cache(None)
-    def kin(sense: int) -> tuple[object, ...]:
+    def relatives(sense: int) -> tuple[object, ...]:
         """Its types, and two of its ancestors."""
         if sense >= index.graph.size:
             return "new", "new", "new"
@@ -61,9 +63,10 @@ def traits(batch: Batch, found: Sequence[Mention], index: Index) -> list[list[st
 
     rows = []
     for one, left, right, inside in zip(found, first.tolist(), end.tolist(), _inside(found), strict=True):
-        name, sense = _cached_name(batch.texts[one.text][one.start : one.end]), one.sense.concept
+        name = name_of(batch.texts[one.text][one.start : one.end])
+        sense = one.sense.concept
         before, after = (keys[place] if texts[place] == one.text else "" for place in (left - 1, right))
-        own = (name, sense), name, sense, *kin(sense), keys[right - 1], before, after, (before, keys[left])
+        own = (name, sense), name, sense, *relatives(sense), keys[right - 1], before, after, (before, keys[left])
         rows.append([f"{name}{sense}", *(f"{number}{inside:d}{trait}" for number, trait in enumerate(own))])
     return rows
 
@@ -73,13 +76,13 @@ def features(found: Sequence[Mention], counts: Features) -> Features:
     rows = [
         (
             _log_odds(one.confidence),
-            _log_odds(one.plausibility),
+            _log_odds(one.probability),
             one.confidence == 0,
-            log(one.term.key.count(" ") + 1),
+            log(one.term.wording.count(" ") + 1),
             log1p(one.end - one.start),
             one.sense.similarity,
             one.sense.main,
-            min(one.sense.sources, 3),
+            min(one.sense.codes, 3),
             inside,
             *(one.term.kind == kind for kind in Kind),
         )
@@ -94,13 +97,13 @@ def _inside(found: Sequence[Mention]) -> list[bool]:
     """Whether each candidate lies within a longer one that is likely or taught."""
     longer = defaultdict(set)
     for one in found:
-        if one.term.kind <= Kind.MISSPELT and " " in one.term.key and not 0 < one.plausibility < 0.5:
-            for block in range(one.start >> 6, (one.end >> 6) + 1):
+        if one.term.kind in OWN_WORDS and " " in one.term.wording and not 0 < one.probability < 0.5:
+            for block in range(one.start // BLOCK, one.end // BLOCK + 1):
                 longer[one.text, block].add((one.start, one.end))
     return [
         any(
             start <= one.start and one.end <= end and end - start > one.end - one.start
-            for start, end in longer.get((one.text, one.start >> 6), ())
+            for start, end in longer.get((one.text, one.start // BLOCK), ())
         )
         for one in found
     ]
@@ -138,18 +141,23 @@ class Memory:
             counts = [[self.rates.get(trait, (0, 0)) for trait in own] for own in traits(batch, found, index)]
             marked = self.ranker.probabilities(features(found, np.array(counts, float)))[:, 0]
             for mention, probability in zip(found, marked.tolist(), strict=True):
-                yield replace(mention, confidence=probability, plausibility=probability)
+                yield replace(mention, confidence=probability, probability=probability)
 
 
 class Taught:
     """The stored memory, the sources and groups that were annotated, and the concepts that the release lacks."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, manifest = folder, read_manifest(folder, KIND)
-        self.sources, self.groups = tuple(manifest["sources"]), tuple(manifest["groups"])
-        self.concepts, self.codes = (
-            pl.read_parquet(folder / f"{name}.parquet", glob=False) for name in ("concepts", "codes")
-        )
+        self._folder = folder
+        manifest = read_manifest(folder, KIND)
+        self.sources = tuple(manifest["sources"])
+        self.groups = tuple(manifest["groups"])
+        self.concepts = pl.read_parquet(folder / "concepts.parquet", glob=False)
+
+    def speaks_for(self, sources: Sequence[str], groups: Sequence[str]) -> bool:
+        """Whether nothing is asked for that the annotators did not look for."""
+        pairs = (sources, self.sources), (groups, self.groups)
+        return all(not own or {name.upper() for name in asked} <= set(map(str.upper, own)) for asked, own in pairs)
 
     @cached_property
     def memory(self) -> Memory:

@@ -16,15 +16,16 @@ from atomsense.runtime.progress import notice
 from atomsense.runtime.storage import stored
 from atomsense.senses.annotations.labels import labels_of
 from atomsense.senses.annotations.memory import KIND, Memory, Name, features, name_of, traits, with_names
-from atomsense.senses.annotator import surest
+from atomsense.senses.finding.overlaps import abbreviation_uses, resolved, surest
 from atomsense.senses.index import Index
+from atomsense.senses.mentions import Mention, without_collector
 from atomsense.senses.model import SenseModel
-from atomsense.senses.tagger.mentions import Batch, Mention, resolved
-from atomsense.senses.tagger.tagger import read, without_collector
-from atomsense.senses.tagger.tokens import Span
 from atomsense.text.draws import draw
+from atomsense.text.reading import Batch
+from atomsense.text.tokens import Span
 
-HELD_OUT, FEWEST_DOCUMENTS = 0.2, 10
+HELD_OUT = 0.2
+FEWEST_DOCUMENTS = 10
 RANKER = RankerSettings(hidden=24, passes=12)
 
 Gold = dict[Span, set[int]]  # empty for an entity without an id, which is neither right nor wrong
@@ -44,15 +45,17 @@ class Examples:
 @without_collector()
 def learn_annotations(model: SenseModel, annotated: Sequence[Annotated], seed: int, out: Path) -> dict[str, Any]:
     """Returns what was learnt from, and the held-out F1 of exact span and concept before and after."""
-    labels, batch = labels_of(annotated, model.index), read(text.document.text for text in annotated)
+    labels = labels_of(annotated, model.index)
+    batch = Batch(text.document.text for text in annotated)
     if len(labels.concepts):
-        some = ", ".join(labels.codes["code"].head(3))
+        some = ", ".join(labels.concepts["code"].head(3))
         notice(f"The release lacks {len(labels.concepts):,} annotated ids, such as {some}. They are learnt as given.")
     gold: Gold = defaultdict(set)
     for number, text in enumerate(annotated):
         for mention in text.mentions:
-            gold[number, mention.start, mention.end].update(labels.senses[id] for id in mention.concepts)
-    annotator = model.annotator(tuple(labels.sources), tuple(labels.groups), ())
+            start, end = batch.readings[number].edits.in_plain(mention.start, mention.end)
+            gold[number, start, end].update(labels.senses[id] for id in mention.concepts)
+    annotator = model.annotator(tuple(labels.sources), tuple(labels.groups), (), None)
     found = annotator.candidates(batch)
     annotator.settle(batch, found)
     examples = Examples(batch, found, dict(gold))
@@ -61,12 +64,13 @@ def learn_annotations(model: SenseModel, annotated: Sequence[Annotated], seed: i
     if len(annotated) >= FEWEST_DOCUMENTS:
         order = draw(pl.Series([text.document.id for text in annotated]), seed, "held out").arg_sort().to_list()
         held_out = set(order[: round(HELD_OUT * len(order))])
-        test, least = examples.of(held_out), model.min_confidence
+        test = examples.of(held_out)
+        least = model.min_confidence
         memory = _memory(examples.of(set(order) - held_out), held_out, model.index, seed)
         taught = [one for one in memory.judged(batch, test.found, model.index) if one.text in held_out]
-        untaught = [one for one in test.found if annotator.finder.tagger.selection.wanted[one.sense.concept]]
+        untaught = [one for one in test.found if annotator.is_wanted(one.sense.concept)]
         after = _f1(resolved(batch, [one for one in taught if one.confidence >= least], order=surest), test.gold)
-        before = _f1(resolved(batch, [one for one in untaught if one.plausibility >= least]), test.gold)
+        before = _f1(resolved(batch, [one for one in untaught if one.probability >= least]), test.gold)
         summary |= {"held_out_documents": len(held_out), "held_out_f1": after, "held_out_f1_before": before}
         notice(f"Held-out F1 on {len(held_out):,} documents: {after:.3f}, and {before:.3f} without the annotations")
     else:
@@ -74,7 +78,6 @@ def learn_annotations(model: SenseModel, annotated: Sequence[Annotated], seed: i
     with stored(out, KIND, sources=labels.sources, groups=labels.groups, **summary) as (folder, _):
         _memory(examples, set(), model.index, seed).save(folder)
         labels.concepts.write_parquet(folder / "concepts.parquet")
-        labels.codes.write_parquet(folder / "codes.parquet")
     return summary
 
 
@@ -90,7 +93,7 @@ def _memory(examples: Examples, held_out: set[int], index: Index, seed: int) -> 
         names[name].append(sense)
 
     def is_marked(one: Mention) -> bool:
-        return one.sense.concept in gold.get((one.text, one.start, one.end), ())
+        return one.sense.concept in gold.get(one.span, ())
 
     def is_known_elsewhere(one: Mention) -> bool:
         name = name_of(batch.texts[one.text][one.start : one.end])
@@ -114,17 +117,14 @@ def _memory(examples: Examples, held_out: set[int], index: Index, seed: int) -> 
     pairs = [[(trait, one.text) for trait in own] for one, own in zip(found, traits(batch, found, index), strict=True)]
     total = np.array([[rates.get(trait, (0, 0)) for trait, _ in own] for own in pairs], float)
     values = features(found, (total - [[own_share.get(pair, (0, 0)) for pair in own] for own in pairs]).clip(0))
-    spans = [(one.text, one.start, one.end) for one in found]
-    judged = np.array([span not in batch.abbreviations and gold.get(span) != set() for span in spans])
-    judged |= not judged.any()
+    defined = {(text, use.start, use.end) for text, uses in abbreviation_uses(batch).items() for use in uses}
+    judged = np.array([one.span not in defined and gold.get(one.span) != set() for one in found])
+    if not judged.any():
+        judged[:] = True
     right = np.array([[is_marked(one)] for one in found])
     return Memory(names, rates, Ranker.fit(values[judged], right[judged], np.ones(judged.sum()), RANKER, seed))
 
 
 def _f1(found: list[Mention], gold: Gold) -> float:
-    right = {
-        (one.text, one.start, one.end)
-        for one in found
-        if one.sense.concept in gold.get((one.text, one.start, one.end), ())
-    }
+    right = {one.span for one in found if one.sense.concept in gold.get(one.span, ())}
     return round(2 * len(right) / max(len(found) + sum(map(bool, gold.values())), 1), 4)

@@ -9,7 +9,7 @@ import polars as pl
 
 from atomsense.senses.choices import Floats
 from atomsense.senses.index import Index
-from atomsense.senses.tagger.mentions import Kind, Mention, Sense, Term
+from atomsense.senses.mentions import Kind, Mention, Sense, Term
 
 MESH = "MSH"
 GENERATIONS = 3  # a heading this far above or below a concept speaks for it
@@ -25,11 +25,14 @@ RATES = np.linspace(0.002, 0.998, 100)
 
 class Indexing:
     def __init__(self, index: Index) -> None:
-        mesh = index.codes.filter(source=index.sources.index(MESH) if MESH in index.sources else -2)
-        self._senses, self._in_mesh = dict(mesh.select("code", "sense").iter_rows()), set(mesh["sense"])
+        sources = index.lexicon.sources
+        mesh = index.lexicon.codes().filter(source=sources.index(MESH) if MESH in sources else -1).sort("concept")
+        self._senses = dict(mesh.select("code", "concept").iter_rows())
+        self._in_mesh = set(mesh["concept"])
         self._above = cache(lambda sense: {sense}.union(*index.graph.generations(sense, GENERATIONS)))
         self._papers = 0
-        self._headings, self._broader = Counter[int](), Counter[int]()
+        self._headings = Counter[int]()
+        self._broader = Counter[int]()
         self._counts: dict[tuple[str, Kind, int], list[int]] = {}
         self.pairs: list[tuple[Term, Sense]] = []
 
@@ -42,11 +45,11 @@ class Indexing:
         self._papers += 1
         self._headings.update(given)
         self._broader.update(broader - given)
-        for term in {(one.term.key, one.term.kind): one.term for one in mentions}.values():
+        for term in {(one.term.wording, one.term.kind): one.term for one in mentions}.values():
             for sense in term.senses:
                 if term.kind == Kind.ACRONYM or sense.concept not in self._in_mesh:
                     continue
-                counts = self._counts.setdefault((term.key, term.kind, sense.concept), [0, 0, 0])
+                counts = self._counts.setdefault((term.wording, term.kind, sense.concept), [0, 0, 0])
                 if not counts[0]:
                     self.pairs.append((term, sense))
                 counts[0] += 1
@@ -71,7 +74,8 @@ class Indexing:
 def log_odds(counts: pl.DataFrame) -> Floats:
     """How much likelier each row's counts are if the phrase means the concept than if it does not."""
     papers, related, chance = (counts[name].to_numpy()[:, None] for name in ("papers", "related", "chance"))
-    weight, rate = np.minimum(MOST_PAPERS / papers, 1), chance + (1 - chance) * RATES
+    weight = np.minimum(MOST_PAPERS / papers, 1)
+    rate = chance + (1 - chance) * RATES
     likelihood = np.exp(weight * (related * np.log(rate) + (papers - related) * np.log1p(-rate)))
     right, wrong = (RATES ** (a - 1) * (1 - RATES) ** (b - 1) for a, b in (IF_RIGHT, IF_WRONG))
     ratio = (likelihood @ right / right.sum()) / (likelihood @ wrong / wrong.sum())
@@ -79,6 +83,6 @@ def log_odds(counts: pl.DataFrame) -> Floats:
     return np.asarray(np.log((1 - passed_over) * ratio + passed_over))
 
 
-def exactness(related: Floats | int, same: Floats | int) -> Floats:
+def chance_of_exact(related: Floats | int, same: Floats | int) -> Floats:
     """The probability that a phrase means the very concept and no near relative, going by which indexers chose."""
     return np.asarray(1 - DOUBT * ((related - same + 1) / (related + 2)) ** 2)

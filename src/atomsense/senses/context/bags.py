@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices, ranges
 from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.questions import Questions
-from atomsense.senses.sparse import counted, ranges, unit_rows
+from atomsense.senses.sparse import counted, unit_rows
 
 WINDOW = 6  # tokens on each side
 SLOTS = (-2, -1, 1, 2)  # the neighbours that also count by their position
@@ -28,10 +28,14 @@ class Bags:
 
     @classmethod
     def of(cls, questions: Questions, vocabulary: Vocabulary) -> Self:
-        tokens, asked, size = questions.tagged.tokens, len(questions), vocabulary.size
-        ids, text_of = np.append(_ids(questions, vocabulary), -1), np.append(tokens.text, -1)
+        tokens = questions.tagged.tokens
+        asked = len(questions)
+        size = vocabulary.size
+        ids = np.append(_ids(questions, vocabulary), -1)
+        text_of = np.append(tokens.text, -1)
         counts = counted(text_of, ids, (len(questions.tagged.texts), size))
-        texts, text = vocabulary.weighted(counts), questions.places[:, 0]
+        texts = vocabulary.weighted(counts)
+        text = questions.places[:, 0]
 
         question, span_text, *offsets = questions.spans.T
         first, end = tokens.covered(span_text, *offsets)
@@ -49,7 +53,8 @@ class Bags:
         around = beside([distance for distance in range(-WINDOW, WINDOW + 1) if distance])
         window = vocabulary.weighted(counted(np.tile(question, len(around)), around.ravel(), (asked, size)))
         # Each slot has a row of its own at first, so that each gets the same length.
-        words, rank = beside(list(SLOTS)), np.full((len(SLOTS), len(question)), SLOT_WORDS)
+        words = beside(list(SLOTS))
+        rank = np.full((len(SLOTS), len(question)), SLOT_WORDS)
         rank[words >= 0] = vocabulary.rank[words[words >= 0]]
         rows = question * len(SLOTS) + np.arange(len(SLOTS))[:, None]
         columns = np.where(rank < SLOT_WORDS, rank + SLOT_WORDS * np.arange(len(SLOTS))[:, None], -1)
@@ -73,6 +78,7 @@ def _ids(questions: Questions, vocabulary: Vocabulary) -> Indices:
     """Of each token. Those of a text without a question count as unknown, which saves looking them up."""
     tokens = questions.tagged.tokens
     is_asked = (np.bincount(questions.places[:, 0], minlength=len(questions.tagged.texts)) > 0)[tokens.text]
-    words, ids = np.flatnonzero(np.bincount(tokens.word[is_asked])), np.full(len(tokens.keys), -1)
+    words = np.flatnonzero(np.bincount(tokens.word[is_asked]))
+    ids = np.full(len(tokens.keys), -1)
     ids[words] = vocabulary.ids([tokens.keys[word] for word in words.tolist()])
     return np.where(is_asked, ids[tokens.word], -1)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from atomsense.runtime.arrays import map_array
-from atomsense.senses.concepts import Indices, all_names
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.context.bags import Bags
 from atomsense.senses.context.vocabulary import Vocabulary
 from atomsense.senses.index import Index
@@ -31,16 +31,24 @@ class Profiles:
     def __init__(self, folder: Path, index: Index, vocabulary: Vocabulary) -> None:
         self.frequency: Indices = map_array(folder / "frequency.npy")
         self._rows = map_rows(folder / "profiles", vocabulary.size)
-        self._index, self._vocabulary = index, vocabulary
+        self._index = index
+        self._vocabulary = vocabulary
+
+    def frequency_of(self, senses: Indices) -> Indices:
+        nodes = self._index.nodes[senses]
+        return np.where(nodes >= 0, self.frequency[nodes], 0)
 
     def of(self, senses: Indices) -> csr_array:
         """A concept that the corpus never mentions has its own names for a profile."""
-        unseen = np.flatnonzero(self.frequency[senses] == 0)
+        nodes = self._index.nodes[senses]
+        rows = self._rows[nodes.clip(0)]
+        rows.data = rows.data * np.repeat(nodes >= 0, np.diff(rows.indptr))
+        unseen = np.flatnonzero(self.frequency_of(senses) == 0)
         if not len(unseen):
-            return self._rows[senses]
-        names = self._vocabulary.weights(all_names(self._index.concepts, senses[unseen]))
+            return rows
+        names = self._vocabulary.weights(self._index.all_names(senses[unseen]))
         pointers = names.indptr[unseen.searchsorted(np.arange(len(senses) + 1))]
-        return self._rows[senses] + csr_array((names.data, names.indices, pointers), (len(senses), names.shape[1]))
+        return rows + csr_array((names.data, names.indices, pointers), (len(senses), names.shape[1]))
 
     def similarity(self, bags: Bags, question: Indices, sense: Indices) -> NDArray[np.float64]:
         distinct, which = np.unique(sense, return_inverse=True)

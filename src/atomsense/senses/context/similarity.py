@@ -4,28 +4,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atomsense.encoders.transformer import TransformerEncoder
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.index import Index
 from atomsense.senses.questions import Questions
 
 MAX_TOKENS = 96
 REACH = 150  # characters on each side
-SYNONYMS, PARENTS = 2, 3
+SYNONYMS = 2
+PARENTS = 3
 
 
 def passages(questions: Questions, reach: int = REACH) -> list[str]:
-    texts, spans = questions.tagged.texts, questions.places.tolist()
+    texts = questions.tagged.texts
+    spans = questions.places.tolist()
     return [texts[text][max(0, start - reach) : max(end + reach, 2 * reach)] for text, start, end in spans]
 
 
 def descriptions(index: Index, senses: Indices) -> list[str]:
     above, names = index.graph.matrix("above")[senses], index.concepts["name"]
     parents = np.split(names.gather(above.indices).to_numpy(), above.indptr[1:-1])
-    rows = index.concepts[senses].select("name", "synonyms", "definition").iter_rows()
-    return [
-        "; ".join(filter(None, [name, *synonyms[:SYNONYMS], *broader[:PARENTS], definition]))
-        for (name, synonyms, definition), broader in zip(rows, parents, strict=False)
-    ]
+    rows = zip(index.lexicon.synonyms(senses, 1 + SYNONYMS), parents, index.definitions.gather(senses), strict=False)
+    return ["; ".join(filter(None, [*own, *broader[:PARENTS], definition])) for own, broader, definition in rows]
 
 
 def similarity(encoder: TransformerEncoder, index: Index, questions: Questions) -> NDArray[np.float64]:

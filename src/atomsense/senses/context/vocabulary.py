@@ -9,11 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.sparse import counted, unit_rows
-from atomsense.senses.tagger.tokens import FUNCTION_WORDS, PAUSE_KEY, Tokens, tokenise
+from atomsense.text.tokens import PAUSE_KEY, Tokens, tokenise
+from atomsense.text.words import FUNCTION_WORDS
 
-MIN_TEXTS, MAX_WORDS = 2, 100_000
+MIN_TEXTS = 2
+MAX_WORDS = 100_000
 SMOOTHING = 10  # uses of an average word that are added to each word's own
 # A verb, an adjective and the name of a thing differ in their neighbours.
 NEIGHBOURS = {
@@ -34,20 +36,28 @@ class Vocabulary:
     each as the log of its rate over an average word's."""
 
     def __init__(self, words: pl.DataFrame) -> None:
-        self.words, self.size = words, len(words)
+        self.words = words
+        self.size = len(words)
         self.idf, self.rank, self.capitals = (words[name].to_numpy() for name in ("idf", "rank", "capitals"))
         self._ids = dict(zip(words["key"].to_list(), count()))
         self._behaviours = words.select(BEHAVIOURS).to_numpy()
 
     @classmethod
+    def empty(cls) -> Self:
+        numbers = dict.fromkeys(("idf", "rank", "capitals", *BEHAVIOURS), pl.Float32)
+        return cls(pl.DataFrame(schema={"key": pl.String, **numbers}))
+
+    @classmethod
     def of(cls, corpus: Iterable[Tokens]) -> Self:
-        counts, texts = [], 0
+        counts = []
+        texts = 0
         for tokens in corpus:
             counts.append(_counts(tokens))
             texts += len(np.unique(tokens.text))
         common = pl.concat(counts).group_by("key").sum().filter(pl.col("texts") >= MIN_TEXTS)
         ranked = common.sort("texts", "key", descending=True).head(MAX_WORDS).with_row_index("rank")
-        uses, is_content = pl.col("uses"), ~pl.col("key").is_in([PAUSE_KEY, *FUNCTION_WORDS])
+        uses = pl.col("uses")
+        is_content = ~pl.col("key").is_in([PAUSE_KEY, *FUNCTION_WORDS])
 
         def above_average(name: str) -> pl.Expr:
             average = (pl.col(name).filter(is_content).sum() + 1) / (uses.filter(is_content).sum() + 1)
@@ -66,11 +76,16 @@ class Vocabulary:
         """-1 for an unknown word."""
         return np.fromiter(map(self._ids.get, keys, repeat(-1)), np.int64, len(keys))
 
-    def behaviour(self, ids: Indices) -> NDArray[np.float32]:
+    def behaviour(self, keys: list[str]) -> dict[str, NDArray[np.float32]]:
         """An unknown word counts as average."""
+        ids = self.ids(keys)
         values = np.zeros((len(ids), len(BEHAVIOURS)), np.float32)
         values[ids >= 0] = self._behaviours[ids[ids >= 0]]
-        return values
+        return dict(zip(BEHAVIOURS, values.T, strict=True))
+
+    def in_capitals(self, key: str) -> float:
+        """The share of a word's uses that are."""
+        return float(self.capitals[self._ids[key]]) if key in self._ids else 0.0
 
     def weights(self, texts: list[str]) -> csr_array:
         """A unit row of TF-IDF for each text."""
@@ -90,7 +105,7 @@ def _counts(tokens: Tokens) -> pl.DataFrame:
         return np.bincount(word[marks], minlength=len(keys))
 
     uses = np.bincount(word, minlength=len(keys))
-    texts = np.bincount(np.unique(tokens.text << 32 | word) & 0xFFFFFFFF, minlength=len(keys))
+    texts = np.bincount(np.unique(tokens.text * len(keys) + word) % max(len(keys), 1), minlength=len(keys))
     counts = {"uses": uses, "texts": texts, "repeated": uses - texts}
     capitals = np.array([surface[:2].isupper() for surface in tokens.surfaces], bool)
     for name, (side, words) in NEIGHBOURS.items():

@@ -14,25 +14,29 @@ from atomsense.runtime.staging import staged
 from atomsense.senses.methods import SUBSETS, Method
 from atomsense.senses.model import SenseModel
 from atomsense.senses.paper import pagerank
-from atomsense.senses.requests import read_requests
 
 COLOURS = {"chosen sense": "#5fb878", "other sense": "#f0a35e", "in the text": "#8db9e2", "linking concept": "#dddddd"}
-MOST_PATHS, MOST_NEIGHBOURS, LONGEST_PATH = 5, 3, 4
+MOST_PATHS = 5
+MOST_NEIGHBOURS = 3
+LONGEST_PATH = 4
 WHOLE_TEXT = 1_000  # mentions on each side
 
 
 def subgraph(model: SenseModel, row: dict[str, Any], chosen: str, method: Method, relations: list[str]) -> nx.Graph:
     """Algorithm 1's graph, or for other methods the one around the whole text, cut down to what can be read."""
-    signals = model.signals(read_requests([row], model.index).questions, relations)
-    settings, senses = signals.settings, signals.questions.options[1].tolist()
-    subsets, window = ["PAR/CHD", "RB/RN", "RO"], WHOLE_TEXT
+    signals = model.signals(model.requests([row]).questions, relations)
+    settings = signals.settings
+    senses = signals.questions.options[1].tolist()
+    subsets = ["PAR/CHD", "RB/RN", "RO"]
+    window = WHOLE_TEXT
     if method in (Method.PAGERANK, Method.AUTO_SUBSET):
         subsets = list(settings.relations) if method == Method.PAGERANK else [SUBSETS[signals.chosen_subsets[0]]]
         window = settings.window
     owner, initial = pagerank.seeds(signals.questions, window)
     built = pagerank.subgraphs(model.index.graph, owner, initial, subsets, settings.depth)
     graph = nx.relabel_nodes(nx.from_scipy_sparse_array(built.edges), dict(enumerate(built.node.tolist())))
-    ranks, context = dict(zip(built.node.tolist(), built.ranks(), strict=True)), set(initial.tolist()) - set(senses)
+    ranks = dict(zip(built.node.tolist(), built.ranks(), strict=True))
+    context = set(initial.tolist()) - set(senses)
 
     shown = {*senses, *(context if window != WHOLE_TEXT else ())}
     for sense in senses:

@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from atomsense.assertions import FLAGS
 from atomsense.formats.documents import Document
 from atomsense.release.semantic_types import GROUP_NAMES, GROUPS
-from atomsense.senses.assertions import FLAGS
 
 Mention = dict[str, Any]
 
@@ -81,8 +81,13 @@ def _marked(text: str, mentions: list[Mention]) -> Iterator[str]:
 
 def _opening(mention: Mention, start: int) -> str:
     """Labels are attributes that the style shows, so that copying or searching the page gives only the text."""
-    group, flags = escape(mention["group"] or ""), _flags(mention)
-    classes = [group, *flags, *["flagged"] * bool(flags), *["unsure"] * (mention["confidence"] < UNSURE)]
+    group = escape(mention["group"] or "")
+    flags = _flags(mention)
+    classes = [group, *flags]
+    if flags:
+        classes.append("flagged")
+    if mention["confidence"] < UNSURE:
+        classes.append("unsure")
     facts = [f"{mention['name']} ({mention['concept']})", f"confidence {mention['confidence']:.2f}"]
     about = escape(", ".join(facts + [MEANINGS[flag] for flag in flags]))
     badge = f' data-flags="{_badge(flags)}"' if flags else ""

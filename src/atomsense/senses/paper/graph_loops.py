@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from atomsense.runtime.compiling import compiled
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 
 DAMPING = 0.85
 ITERATIONS, SETTLED = 45, 1e-10  # each leaves 0.56 of the error, so about 1e-11 in all
@@ -27,7 +27,9 @@ def induced(
     firsts: Indices, nodes: Indices, rows: Indices, pointers: Ints, columns: Ints, place: Ints
 ) -> tuple[Ints, Ints]:
     """The edges within each block of `nodes`, whose neighbours stand in `rows`. `place` is -1 for every node."""
-    edges, size, starts = np.empty(4 * len(nodes), np.int32), 0, np.zeros(len(nodes) + 1, np.int32)
+    edges = np.empty(4 * len(nodes), np.int32)
+    size = 0
+    starts = np.zeros(len(nodes) + 1, np.int32)
     for block in range(len(firsts) - 1):
         first, end = firsts[block], firsts[block + 1]
         for member in range(first, end):
@@ -55,12 +57,17 @@ def induced(
 @compiled
 def ranks_by_block(firsts: Indices, pointers: Ints, columns: Ints) -> Floats:
     size = len(pointers) - 1
-    ranks, earlier, given = np.ones(size), np.zeros(size), np.empty(size)
+    ranks = np.ones(size)
+    earlier = np.zeros(size)
+    given = np.empty(size)
     for block in range(len(firsts) - 1):
-        first, end, weight = firsts[block], firsts[block + 1], 2.0
+        first = firsts[block]
+        end = firsts[block + 1]
+        weight = 2.0
         for _ in range(ITERATIONS):
             # Chebyshev's acceleration of the power method, which an undirected graph's real spectrum allows.
-            weight, change = 1 / (1 - weight * DAMPING**2 / 4), 0.0
+            weight = 1 / (1 - weight * DAMPING**2 / 4)
+            change = 0.0
             for node in range(first, end):
                 given[node] = DAMPING * ranks[node] / max(pointers[node + 1] - pointers[node], 1)
             for node in range(first, end):
@@ -91,17 +98,28 @@ def walked(
     A walk pushes its mass outwards until no node holds more than `tolerance` for each of its edges.
     """
     size = len(pointers) - 1
-    received, held, found = np.zeros(size), np.zeros(size), np.zeros(len(origins))
-    queue, reached, touched = np.empty(size + 1, np.int32), np.empty(size, np.int32), 0
+    received = np.zeros(size)
+    held = np.zeros(size)
+    found = np.zeros(len(origins))
+    queue = np.empty(size + 1, np.int32)
+    reached = np.empty(size, np.int32)
+    touched = 0
     for case, origin in enumerate(origins):
         if not case or origin != origins[case - 1]:
             for node in reached[:touched]:
                 received[node] = held[node] = 0
-            received[origin], held[origin], reached[0], queue[0] = 1, 1, origin, origin
-            touched, head, tail = 1, 0, int(tolerance * (pointers[origin + 1] - pointers[origin]) < 1)
+            received[origin] = 1
+            held[origin] = 1
+            reached[0] = origin
+            queue[0] = origin
+            touched = 1
+            head = 0
+            tail = int(tolerance * (pointers[origin + 1] - pointers[origin]) < 1)
             while head != tail:
-                node, head = queue[head], (head + 1) % len(queue)
-                share, held[node] = DAMPING * held[node] / max(pointers[node + 1] - pointers[node], 1), 0
+                node = queue[head]
+                head = (head + 1) % len(queue)
+                share = DAMPING * held[node] / max(pointers[node + 1] - pointers[node], 1)
+                held[node] = 0
                 for other in columns[pointers[node] : pointers[node + 1]]:
                     if not received[other]:
                         reached[touched] = other

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from atomsense.senses.concepts import Indices
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.graph import LINKED, Graph
 from atomsense.senses.paper.graph_loops import as_arrays, induced, ranks_by_block, walked
 from atomsense.senses.questions import Questions
@@ -93,14 +93,16 @@ def personalised(graph: Graph, questions: Questions) -> Floats:
     question, sense = questions.options
     context = questions.context.select("question", "senses", mass=1 / pl.col("senses").list.len())
     context = context.with_columns(pl.col("mass") / pl.len().over("question")).explode("senses")
-    starts, pointers = context["senses"].cast(pl.Int64).to_numpy(), graph.matrix(LINKED).indptr
+    starts = context["senses"].cast(pl.Int64).to_numpy()
+    pointers = graph.matrix(LINKED).indptr
 
     def degree(nodes: Indices) -> Indices:
         return np.asarray(np.maximum(pointers[nodes + 1] - pointers[nodes], 1))
 
     mass = context["mass"].to_numpy() / degree(starts)
     restarts = csr_array((mass, (context["question"].to_numpy(), starts)), (len(questions), graph.size))
-    order, ranks = sense.argsort(), np.empty(len(sense))
+    order = sense.argsort()
+    ranks = np.empty(len(sense))
     edges = as_arrays(graph.matrix(LINKED))
     ranks[order] = walked(*edges, sense[order], question[order], *as_arrays(restarts), restarts.data, PUSH_TOLERANCE)
     return np.asarray(ranks * degree(sense))

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from atomsense.runtime.lookup import Indices
 from atomsense.senses.choices import credit
-from atomsense.senses.concepts import Indices
 from atomsense.senses.graph import Graph
+from atomsense.senses.mentions import Mention, Tagged
 from atomsense.senses.methods import SUBSETS
 from atomsense.senses.paper.pagerank import algorithm1
-from atomsense.senses.tagger.mentions import Mention
-from atomsense.senses.tagger.tagger import Tagged
 
 WINDOWS_KEPT = 8  # for each concept
 
@@ -28,7 +27,8 @@ class Windows:
 
     def add(self, tagged: Tagged) -> None:
         for _, some in groupby(tagged.mentions, lambda mention: mention.text):
-            mentions, done = list(some), set()
+            mentions = list(some)
+            done = set()
             for place, mention in enumerate(mentions):
                 sense = mention.term.senses[0].concept
                 if mention.term.is_unambiguous and sense not in done and len(self._found[sense]) < WINDOWS_KEPT:
@@ -48,7 +48,7 @@ class Windows:
         windows.drop("number").rechunk().write_parquet(folder / "windows.parquet")
 
     def _nearest(self, mention: Mention, side: list[Mention]) -> list[int]:
-        others = (other for other in side if other.term.key != mention.term.key)
+        others = (other for other in side if other.term.wording != mention.term.wording)
         return [concept for other in islice(others, self._size) for concept in other.term.concepts]
 
 
@@ -62,7 +62,8 @@ def choose_subsets(folder: Path, graph: Graph, words: pl.Series, frequency: Indi
         owner, node = trials.select("trial", node=concepts).explode("node").cast(pl.Int64).to_numpy().T
         return owner, node
 
-    initial, candidates = pairs(pl.concat_list("senses", "nearby")), pairs(pl.col("senses"))
+    initial = pairs(pl.concat_list("senses", "nearby"))
+    candidates = pairs(pl.col("senses"))
     word, right = trials["word"].to_numpy(), trials["sense"].to_numpy()
     # Each sense counts by its frequency in the corpus, however many of its windows were kept.
     weight = frequency[right] / trials.select(pl.len().over("word", "sense")).to_series().to_numpy()

@@ -1,1 +1,0 @@
-"""Find a release's names in running text."""
