@@ -48,9 +48,10 @@ class Tables:
 
     def write(self, folder: Path) -> None:
         for name, schema in SCHEMAS.items():
-            getattr(self, name).select(*schema).sink_parquet(
-                folder / f"{name}.parquet", compression="lz4", statistics=False, row_group_size=ROW_GROUP
-            )
+            rows = getattr(self, name).select(*schema)
+            # Given a path, polars may create the file after it has raised a fault, while the folder is being removed.
+            with (folder / f"{name}.parquet").open("wb") as file:
+                rows.sink_parquet(file, compression="lz4", statistics=False, row_group_size=ROW_GROUP)
 
 
 class Release:
