@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from atomsense.concepts.candidates import FEATURES, POOLED
+from atomsense.concepts.candidates import FEATURES
 from atomsense.concepts.model import KIND
 from atomsense.encoders.names import NameEncoder
 from atomsense.learning.ranker import Ranker
@@ -15,12 +15,16 @@ from atomsense.runtime.storage import read_manifest, stored
 # log odds trust a source's synonyms and a name's very words, and leave the rest to a review.
 CAUTIOUS = {"source_concept_best": 10, "words_best": 3, "letters_best": 3, "typo": 2, "cosine": 2.5, "rival": -4}
 CAUTIOUS_BIAS = -4
+_POOLED_3 = (
+    *("source_concept", "letters", "words", "preferred_name", "cosine"),
+    *("nearly_covered", "its_nearly_covered", "numbers", "ratio"),
+)
 FORMAT_3 = (  # its features, under today's names
     *("source_concept", "letters", "words", "typo", "part", "cosine"),
     *(side + name for side in ("", "its_") for name in ("covered", "nearly_covered", "weakest", "labels")),
     *("numbers", "initials", "ratio", "prefix", "swapped", "whole_words", "whole_cosine", "whole_covered"),
     *("preferred_name", "repeated", "known", "votes", "phrases_cosine"),
-    *(f"{name}_{how}" for how in ("best", "mean") for name in POOLED),
+    *(f"{name}_{how}" for how in ("best", "mean") for name in _POOLED_3),
     *("size", "same_source", "rival", "its_sharing", "CHEM", "GENE", "LIVB", "DISO", "group_share"),
     *("has_source_concept", "known_source", "sharing", "synonyms", "phrases", "length", "word_count", "vocabulary"),
 )

@@ -55,7 +55,8 @@ def fit(
     """
     require_replaceable(out, KIND)
     annotated = read_annotations(Path(settings.annotations), corpus) if settings.annotations else []
-    Cues.load(Path(settings.cues) if settings.cues else None)  # a faulty file is refused before the training
+    if settings.cues:
+        Cues.load(Path(settings.cues))  # a faulty file is refused before the training
     documents = sample_documents(corpus, settings.max_documents)
     with scratch_beside(out, "senses") as scratch:
         parts = dict(zip(PARTS, (scratch / "index", scratch / "learnt", names, transformer), strict=True))

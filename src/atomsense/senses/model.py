@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from atomsense.assertions import Cues
+from atomsense.assertions import Cues, our_cues
 from atomsense.errors import InputError
 from atomsense.formats.frames import as_frame, extended, records
 from atomsense.learning.ranker import Ranker
@@ -111,7 +111,7 @@ class SenseModel(UntrainedModel):
         annotator = Annotator(
             Finder(tagger, knowledge.vocabulary, encode, acronyms.senses),
             Priors.open(learnt, knowledge.vocabulary, index.nodes),
-            Cues.load(self.folder / OWN_CUES if (self.folder / OWN_CUES).exists() else None),
+            Cues.load(self.folder / OWN_CUES) if (self.folder / OWN_CUES).exists() else our_cues(),
             Context(knowledge, self.learnt["weights"], acronyms, Ranker.open(learnt / "acronyms.safetensors")),
         )
         if taught:

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from atomsense.assertions import Cues
+from atomsense.assertions import our_cues
 from atomsense.errors import InputError
 from atomsense.formats.documents import Document, in_batches
 from atomsense.formats.frames import as_documents, like_input
@@ -98,7 +98,7 @@ class UntrainedModel:
             raise InputError("Without a model, `annotate` needs a release.")
         tagger = Tagger(Selection(lexicon_of(release), sources, groups, types), SenseSettings.preferred_source)
         vocabulary = Vocabulary.empty()
-        return Annotator(Finder(tagger, vocabulary), Priors(vocabulary), Cues.load())
+        return Annotator(Finder(tagger, vocabulary), Priors(vocabulary), our_cues())
 
 
 @lru_cache(1)
